@@ -1,0 +1,452 @@
+//! Prints what moves locals into a variant, and what brings them back.
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Pat;
+
+use super::state::Field;
+use super::{Emitter, hygienic};
+use crate::flow::{Edge, Event, PieceId, Use};
+use crate::layout::{Restore, ScopeId};
+use crate::ownership::Doubt;
+use crate::pattern::{self, Pattern};
+use crate::tree::{Check, Expr, Local, LocalId, NodeId, Points, Role, View, id};
+use crate::{tokens, types};
+
+fn near(span: Span) -> Span {
+    Span::call_site().located_at(span)
+}
+
+impl<'a> Emitter<'a> {
+    fn local(&self, scope: ScopeId) -> &'a Local {
+        &self.program.locals[self.graph.scopes[scope].local]
+    }
+
+    pub(super) fn is_in_place(&self, local: LocalId) -> bool {
+        self.layout.variants[self.piece].in_place
+            && self.layout.residents.iter().any(|&scope| self.graph.scopes[scope].local == local)
+    }
+
+    /// Names the local, also where it is shadowed.
+    fn place(&self, scope: ScopeId) -> TokenStream {
+        let name = &self.local(scope).name;
+        match self.layout.carried.get(&scope).and_then(|carried| carried.alias.as_ref()) {
+            Some(alias) => quote!(#alias!()),
+            None if self.is_in_place(self.graph.scopes[scope].local) => quote!((*#name)),
+            None => name.to_token_stream(),
+        }
+    }
+
+    /// `mut name`, with a `mut` of ours, which rustc does not call unused in any one piece.
+    fn binding(&self, scope: ScopeId) -> TokenStream {
+        let Local { name, mutable, .. } = self.local(scope);
+        let mutability = mutable.then(|| quote!(mut));
+        quote!(#mutability #name)
+    }
+
+    fn uses(&self, scope: ScopeId) -> impl Iterator<Item = (usize, Use<'a>)> {
+        let graph = self.graph;
+        graph.scopes[scope].uses.iter().filter_map(move |&node| match graph.nodes[node].event {
+            Event::Use { how, .. } => Some((node, how)),
+            _ => None,
+        })
+    }
+
+    fn may_be_mutated(&self, scope: ScopeId) -> bool {
+        self.uses(scope).any(|(_, how)| !matches!(how, Use::Borrow | Use::Value | Use::Through))
+    }
+
+    pub(super) fn pattern(&self, pattern: &Pattern) -> TokenStream {
+        let scopes = self.graph.bound.get(&id(pattern)).cloned().unwrap_or_default();
+        let carried: Vec<_> = scopes
+            .filter(|scope| self.layout.carried.contains_key(scope) && self.may_be_mutated(*scope))
+            .collect();
+        let has_leftovers = matches!(self.layout.splits.get(&id(pattern)), Some((_, Some(_))));
+        if carried.is_empty() && !has_leftovers {
+            return pattern.pat.to_token_stream();
+        }
+        let mut pat = pattern.pat.clone();
+        if has_leftovers {
+            pattern.name_leftovers(&mut pat);
+        }
+        pattern::walk(&mut pat, &mut |part| {
+            if let Pat::Ident(name) = part
+                && name.by_ref.is_none()
+                && carried.iter().any(|&scope| self.local(scope).name == name.ident)
+            {
+                name.mutability = name.mutability.map(|_| syn::token::Mut::default());
+            }
+        });
+        pat.into_token_stream()
+    }
+
+    pub(super) fn after_binding(&mut self, pattern: &Pattern) -> TokenStream {
+        let mut code = TokenStream::new();
+        if let Some(&(scope, slot)) = self.layout.splits.get(&id(pattern)) {
+            let (place, opened) = (self.place(scope), hygienic("opened"));
+            for pat in pattern.opened_types(&opened) {
+                code.extend(quote_spanned! {near(self.local(scope).name.span())=>
+                    co_rt::types_only! { if let #pat = #place { co_rt::require!(no_destructor, #opened); } }
+                });
+            }
+            code.extend(slot.map(|slot| self.fill(scope, slot)));
+        }
+        let mut has_slot = false;
+        for scope in self.graph.bound.get(&id(pattern)).cloned().unwrap_or_default() {
+            // A slot has to drop between the variables on either side of its own.
+            if has_slot && !self.local(scope).plain && self.graph.scopes[scope].initialised {
+                let (binding, name) = (self.binding(scope), &self.local(scope).name);
+                code.extend(quote!(#[allow(unused_variables)] let #binding = #name;));
+            }
+            has_slot |= self
+                .layout
+                .carried
+                .get(&scope)
+                .is_some_and(|carried| !carried.early_slots.is_empty());
+            code.extend(self.after_declaration(scope));
+        }
+        code
+    }
+
+    fn after_declaration(&self, scope: ScopeId) -> TokenStream {
+        let Some(carried) = self.layout.carried.get(&scope) else { return quote!() };
+        let (local, slots) =
+            (self.local(scope), carried.early_slots.iter().map(|&slot| &carried.slots[slot]));
+        // Keeping it counts as a use, so give rustc another one to warn of.
+        let name = &local.name;
+        let is_unused =
+            local.role == Role::User && !local.mentioned && !name.to_string().starts_with('_');
+        let unused = is_unused.then(|| quote!({ let #name = 0; }));
+        let (alias, tie) = (self.alias(scope), self.tie(scope));
+        quote!(#alias #tie #unused #(let mut #slots = co_rt::Default::default();)*)
+    }
+
+    /// Hygiene lets a macro name the variable that was visible where it was defined.
+    fn alias(&self, scope: ScopeId) -> Option<TokenStream> {
+        let (alias, name) =
+            (self.layout.carried.get(&scope)?.alias.as_ref()?, &self.local(scope).name);
+        Some(quote!(macro_rules! #alias { () => { #name }; }))
+    }
+
+    /// Gives a variable that several pieces declare the same type in all.
+    fn tie(&self, scope: ScopeId) -> Option<TokenStream> {
+        let (local, (result, parameters)) =
+            (self.local(scope), self.layout.carried.get(&scope)?.witnesses.split_last()?);
+        let name = &local.name;
+        Some(match local.view.as_ref().and_then(|view| view.closure_arity()) {
+            Some(_) => {
+                quote!(co_rt::types_only! { co_rt::same_type(&#result, &#name(#(#parameters),*)); })
+            }
+            None => quote!(co_rt::types_only! { co_rt::same_type(&#result, &#name); }),
+        })
+    }
+
+    pub(super) fn witnesses(&self) -> TokenStream {
+        let carried =
+            (0..self.graph.scopes.len()).filter_map(|scope| self.layout.carried.get(&scope));
+        let witnesses = carried.flat_map(|carried| &carried.witnesses);
+        quote!(#(let #witnesses;)*)
+    }
+
+    /// The value for a slot: the local, if its type says that it is still there and has to be kept.
+    fn keep(&self, scope: ScopeId, slot: usize) -> TokenStream {
+        let (place, span) = (self.place(scope), near(self.local(scope).name.span()));
+        let sort = if self.graph.scopes[scope].may_borrow {
+            quote!(maybe_borrowing)
+        } else {
+            quote!(owned)
+        };
+        match self.layout.carried[&scope].doubts[slot] {
+            Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place)),
+            Doubt::Leftovers(pattern) => {
+                let names = pattern.name_leftovers(&mut pattern.pat.clone());
+                quote_spanned!(span=> co_rt::keep!(#sort (#(#names,)*)))
+            }
+            Doubt::Method(method, arity) => {
+                let families = [
+                    (types::ITERATOR_CONSUMERS, quote!(is_iterator)),
+                    (types::WRAPPER_CONSUMERS, quote!(is_wrapper)),
+                    ("into_iter", quote!(is_into_iterator)),
+                ];
+                let tests: Vec<_> = families
+                    .into_iter()
+                    .filter(|(names, _)| types::lists(names, method))
+                    .map(|(_, test)| test)
+                    .collect();
+                let (method, arguments) =
+                    (tokens::respanned(method, near(method.span())), (0..arity).map(|_| quote!(_)));
+                let asked = tests.is_empty().then(|| quote!(, after #method(#(#arguments)*)));
+                quote_spanned!(span=> co_rt::keep!(#sort #place #(, unless #tests)* #asked))
+            }
+        }
+    }
+
+    fn fill(&self, scope: ScopeId, slot: usize) -> TokenStream {
+        let (name, value) = (&self.layout.carried[&scope].slots[slot], self.keep(scope, slot));
+        quote!(#name = #value;)
+    }
+
+    pub(super) fn fills(&self, edge: Edge) -> Option<TokenStream> {
+        let fills = self.layout.fills.get(&(edge, self.piece))?;
+        Some(fills.iter().rev().map(|&(scope, slot)| self.fill(scope, slot)).collect())
+    }
+
+    /// An assignment drops the old value, which may be in a slot.
+    pub(super) fn clears(&self, assignment: &Expr) -> Option<TokenStream> {
+        let slots = self
+            .layout
+            .clears
+            .get(&id(assignment))?
+            .iter()
+            .map(|&(scope, slot)| &self.layout.carried[&scope].slots[slot]);
+        Some(quote!(#(#slots = co_rt::Default::default();)*))
+    }
+
+    /// Stores the variant of `target`.
+    pub(super) fn save(&mut self, exit: usize, target: PieceId) -> TokenStream {
+        self.piece = self.graph.nodes[exit].piece;
+        let (variant, span) = (&self.state.variants[target], near(self.graph.pieces[target].span));
+        let entry = |name: &Ident, value: TokenStream| {
+            if *name == value.to_string() { quote!(#value,) } else { quote!(#name: #value,) }
+        };
+        let mut own: TokenStream = variant
+            .child
+            .iter()
+            .map(|child| entry(&child.name, hygienic("child").into_token_stream()))
+            .collect();
+        let mut residents = TokenStream::new();
+        for &Field { ref name, scope, restore, .. } in variant.fields.iter().rev() {
+            let value = match (restore, self.layout.at_exits.get(&(exit, scope))) {
+                (Restore::Slot(slot), Some(status)) if status.held == Some(slot) => {
+                    self.keep(scope, slot)
+                }
+                (Restore::Slot(slot), Some(status)) if status.slots.contains(&slot) => {
+                    self.layout.carried[&scope].slots[slot].to_token_stream()
+                }
+                (Restore::Slot(_), _) => quote!(co_rt::Default::default()),
+                _ => self.place(scope),
+            };
+            if restore == Restore::Resident { &mut residents } else { &mut own }
+                .extend(entry(name, value));
+        }
+        // A view is not saved, but rustc has to see that its source stays borrowed until here.
+        let views = self.layout.variants[target]
+            .restores
+            .iter()
+            .rev()
+            .filter(|(_, restore)| *restore == Restore::Remade { named: true });
+        let views = views.map(|&(scope, _)| self.place(scope));
+        let (place, value) =
+            match self.state.inner.as_ref().filter(|_| self.layout.variants[self.piece].in_place) {
+                Some(inner) => {
+                    let variant = &variant.name;
+                    (hygienic("at"), quote!(#inner::#variant { #own }))
+                }
+                None => (hygienic("state"), self.state.variant(target, &residents, &own)),
+            };
+        let place = tokens::respanned(&place, place.span().located_at(span));
+        quote_spanned!(span=> #(co_rt::touch(&#views);)* *#place = #value;)
+    }
+
+    /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
+    fn bound_directly(&self, piece: PieceId) -> usize {
+        let is_simple = |&&(scope, restore): &&(ScopeId, Restore)| {
+            let carried = self.layout.carried.get(&scope);
+            let is_bare = carried
+                .is_none_or(|c| c.alias.is_none() && (piece > 0 || c.early_slots.is_empty()));
+            let is_early = self.graph.pieces[piece]
+                .items
+                .first()
+                .is_none_or(|(_, node, _)| self.graph.scopes[scope].nodes.start < *node);
+            matches!(restore, Restore::Saved | Restore::Resident | Restore::Slot(_))
+                && self.graph.scopes[scope].block == id(&self.program.body)
+                && is_bare
+                && is_early
+        };
+        self.layout.variants[piece].restores.iter().take_while(is_simple).count()
+    }
+
+    fn restored_binding(&self, piece: PieceId, scope: ScopeId, restore: Restore) -> TokenStream {
+        match restore {
+            Restore::Slot(slot) | Restore::EmptySlot(slot) => {
+                let name = &self.layout.carried[&scope].slots[slot];
+                quote!(mut #name)
+            }
+            Restore::Resident if self.layout.variants[piece].in_place => self.local(scope).name.to_token_stream(),
+            // Leave rustc the user's own `mut` of a parameter to warn of.
+            _ if piece == 0 && !self.may_be_mutated(scope) => match self.function.parameters.iter().find(|p| matches!(&p.pattern, Pat::Ident(name) if name.ident == self.local(scope).name && name.by_ref.is_none())) {
+                Some(parameter) => parameter.pattern.to_token_stream(),
+                None => self.binding(scope),
+            },
+            _ => self.binding(scope),
+        }
+    }
+
+    /// The patterns for the residents and for the other fields of a piece.
+    pub(super) fn field_patterns(&self, piece: PieceId) -> (TokenStream, TokenStream) {
+        let (direct, in_place) = (self.bound_directly(piece), self.layout.variants[piece].in_place);
+        let (mut residents, mut own) = (TokenStream::new(), TokenStream::new());
+        for (index, &Field { ref name, scope, restore, .. }) in
+            self.state.variants[piece].fields.iter().enumerate()
+        {
+            let is_direct = index < direct || restore == Restore::Resident && in_place;
+            let binding = if is_direct {
+                self.restored_binding(piece, scope, restore)
+            } else {
+                tokens::respanned(name, Span::mixed_site()).into_token_stream()
+            };
+            let is_shorthand =
+                binding.clone().into_iter().last().is_some_and(|last| *name == last.to_string());
+            let pattern = if is_shorthand { quote!(#binding,) } else { quote!(#name: #binding,) };
+            if restore == Restore::Resident { &mut residents } else { &mut own }.extend(pattern);
+        }
+        (residents, own)
+    }
+
+    /// Keeps residents that are not `mut` from being changed in place.
+    pub(super) fn shared_residents(&self) -> TokenStream {
+        let names = self
+            .layout
+            .residents
+            .iter()
+            .map(|&scope| self.local(scope))
+            .filter(|local| !local.mutable)
+            .map(|local| &local.name);
+        quote!(#(#[allow(unused_variables)] let #names = &*#names;)*)
+    }
+
+    pub(super) fn derive_check(
+        &mut self,
+        ty: &Ident,
+        place: &TokenStream,
+        span: Span,
+    ) -> Option<TokenStream> {
+        let is_due = !self.function.derives.is_empty() && self.checked.insert(ty.clone());
+        is_due.then(|| quote_spanned!(span=> needed_by_derive(&#place);))
+    }
+
+    /// Brings back what `piece` needs of the locals and items of one block.
+    pub(super) fn restore(&mut self, piece: PieceId, block: NodeId) -> TokenStream {
+        self.piece = piece;
+        let (graph, variant, direct) =
+            (self.graph, &self.layout.variants[piece], self.bound_directly(piece));
+        let mut items =
+            graph.pieces[piece].items.iter().filter(|(owner, ..)| *owner == block).peekable();
+        let (mut code, mut remade, mut field) = (TokenStream::new(), None, 0);
+        for (index, &(scope, restore)) in variant.restores.iter().enumerate() {
+            let is_field = matches!(restore, Restore::Saved | Restore::Resident | Restore::Slot(_));
+            field += usize::from(is_field);
+            if graph.scopes[scope].block != block {
+                continue;
+            }
+            while let Some((.., item)) =
+                items.next_if(|(_, node, _)| *node <= graph.scopes[scope].nodes.start)
+            {
+                item.to_tokens(&mut code);
+            }
+            let (local, binding) =
+                (self.local(scope), self.restored_binding(piece, scope, restore));
+            match (restore, &local.view) {
+                (Restore::Remade { .. }, Some(view)) => {
+                    if remade.replace(Rc::as_ptr(view)) != Some(Rc::as_ptr(view)) {
+                        code.extend(self.remake(scope, view));
+                    }
+                    code.extend(self.tie(scope));
+                }
+                (Restore::Declared, _) => {
+                    let tie = self.tie(scope);
+                    code.extend(quote!(let #binding; #tie));
+                }
+                (Restore::EmptySlot(_), _) => {
+                    code.extend(quote!(let #binding = co_rt::Default::default();))
+                }
+                _ => {
+                    let Field { name, ty, .. } = &self.state.variants[piece].fields[field - 1];
+                    let (name, ty) = (tokens::respanned(name, Span::mixed_site()), ty.clone());
+                    if index >= direct && !(restore == Restore::Resident && variant.in_place) {
+                        code.extend(quote!(let #binding = #name;));
+                    }
+                    let span = local.name.span();
+                    let place = match restore {
+                        Restore::Slot(slot) => {
+                            let slot = &self.layout.carried[&scope].slots[slot];
+                            tokens::respanned(slot, slot.span().located_at(span))
+                        }
+                        _ => local.name.clone(),
+                    };
+                    let deref = self
+                        .is_in_place(graph.scopes[scope].local)
+                        .then(|| quote_spanned!(span=> *));
+                    code.extend(self.derive_check(&ty, &quote!(#deref #place), span));
+                }
+            }
+            code.extend(match restore {
+                _ if piece == 0 => Some(self.after_declaration(scope)),
+                Restore::Slot(_) | Restore::EmptySlot(_) => None,
+                _ => self.alias(scope),
+            });
+        }
+        items.for_each(|(.., item)| item.to_tokens(&mut code));
+        code
+    }
+
+    /// Borrows again what `view` borrowed, for those of its variables that this piece needs.
+    fn remake(&mut self, scope: ScopeId, view: &Rc<View>) -> TokenStream {
+        let restores = &self.layout.variants[self.piece].restores;
+        let is_needed = |name: &Ident| {
+            restores.iter().any(|&(other, restore)| {
+                let other = self.local(other);
+                matches!(restore, Restore::Remade { .. })
+                    && other.name == *name
+                    && other.view.as_ref().is_some_and(|own| Rc::ptr_eq(own, view))
+            })
+        };
+        let pat = pattern::erased(&view.pattern, |name| {
+            !is_needed(&name.ident)
+                && (matches!(view.pattern, Pat::Ident(_)) || !pattern::looks_constant(name))
+        });
+        let (is_name, span) = (matches!(pat, Pat::Ident(_)), near(self.local(scope).name.span()));
+        let mut code = TokenStream::new();
+        for (check, place) in &view.checks {
+            let may_have_moved = self.may_be_repointed(scope, place);
+            let place = self.expr(place);
+            let requirement = match check {
+                Check::Transparent => Some(quote!(transparent)),
+                Check::Standard => Some(quote!(standard)),
+                Check::Unmoved => None,
+            };
+            for requirement in
+                requirement.into_iter().chain(may_have_moved.then(|| quote!(not_repointed)))
+            {
+                code.extend(quote_spanned!(span=> co_rt::require!(#requirement, #place);));
+            }
+        }
+        let (source, ty) = (self.expr(&view.source), view.ty.iter());
+        let otherwise = (!is_name).then(|| quote!(else { co_rt::never() }));
+        quote_spanned!(span=> #code #[allow(irrefutable_let_patterns, unused_mut, unused_parens)] let #pat #(: #ty)* = #source #otherwise;)
+    }
+
+    /// If `place` is a reference, whether it could be pointed elsewhere while the view in `scope`,
+    /// which borrows through it, is in use. The borrow checker allows that.
+    fn may_be_repointed(&self, scope: ScopeId, place: &Expr) -> bool {
+        let Some(root) = place.root().local() else { return false };
+        let local = &self.program.locals[root];
+        if !local.mutable
+            && (place.local().is_some()
+                || matches!(local.points, Points::Outside | Points::Reference { unique: false }))
+        {
+            return false;
+        }
+        let view = &self.graph.scopes[scope];
+        let last_use = view.uses.last().copied().unwrap_or(view.nodes.start);
+        let is_in_loop = self.graph.nodes[view.nodes.start..last_use]
+            .iter()
+            .any(|node| node.before.iter().any(|&before| before > last_use));
+        let end = if is_in_loop { view.nodes.end } else { last_use };
+        (view.nodes.start..end).any(|node| {
+            matches!(self.graph.nodes[node].event, Event::Use { local, how, .. } if local == root && !matches!(how, Use::Borrow | Use::Through | Use::Value))
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! Prints code that does not suspend: the user's own tokens, plus what the layout adds on its edges.
+
+use proc_macro2::{Delimiter, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Lifetime;
+
+use super::{Emitter, hygienic};
+use crate::flow::Edge;
+use crate::tokens::group;
+use crate::tree::{Arm, Block, Expr, Head, Jump, Kind, Let, Stmt, TargetId, id};
+
+/// `value`, and then `statements`.
+fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStream {
+    match statements {
+        Some(statements) => quote!((#value, { #statements }).0),
+        None => value,
+    }
+}
+
+fn braced(span: Span, content: TokenStream) -> TokenStream {
+    group(Delimiter::Brace, span, content)
+}
+
+impl Emitter<'_> {
+    pub(super) fn expr(&mut self, expr: &Expr) -> TokenStream {
+        let mut tokens = self.bare_expr(expr);
+        if self.layout.fills.is_empty() && self.layout.clears.is_empty() {
+            return tokens;
+        }
+        if let Some(fills) = self.fills(Edge::Before(id(expr))) {
+            tokens = quote!({ #fills #tokens });
+        }
+        match (self.fills(Edge::After(id(expr))), &expr.kind) {
+            (Some(fills), Kind::Block(Block { tail: None, target: None, .. })) => {
+                quote!({ #tokens #fills })
+            }
+            (Some(fills), _) => braced(
+                Span::call_site(),
+                followed_by(followed_by(tokens, self.clears(expr)), Some(fills)),
+            ),
+            (None, _) => followed_by(tokens, self.clears(expr)),
+        }
+    }
+
+    fn bare_expr(&mut self, expr: &Expr) -> TokenStream {
+        let span = expr.span;
+        match &expr.kind {
+            Kind::Literal(tokens) | Kind::Path(tokens) => tokens.clone(),
+            Kind::Var(local, name) if self.is_in_place(*local) => quote!((*#name)),
+            Kind::Var(_, name) => name.to_token_stream(),
+            Kind::Op(op) => {
+                let parts: Vec<_> =
+                    op.operands.iter().map(|(_, operand)| self.expr(operand)).collect();
+                (op.render)(&parts)
+            }
+            Kind::Block(block) => self.plain_block(block, expr),
+            Kind::If { condition, then, otherwise } => {
+                let (test, then) = (self.expr(condition), self.body_after(condition, then));
+                let otherwise = otherwise.as_ref().map(|otherwise| self.expr(otherwise));
+                let otherwise = otherwise.or_else(|| {
+                    self.fills(Edge::Otherwise(id(expr))).map(|fills| quote!({ #fills }))
+                });
+                let otherwise = otherwise.iter();
+                quote_spanned!(span=> if #test #then #(else #otherwise)*)
+            }
+            Kind::Let(pattern, scrutinee) => {
+                let (pattern, scrutinee) = (self.pattern(pattern), self.expr(scrutinee));
+                quote_spanned!(span=> let #pattern = #scrutinee)
+            }
+            Kind::Lazy { operator, left, right } => {
+                let (left, right) = (self.expr(left), self.expr(right));
+                match (self.fills(Edge::Otherwise(id(expr))), operator) {
+                    (None, _) => quote!(#left #operator #right),
+                    (Some(fills), syn::BinOp::And(_)) => {
+                        quote!((if (#left) { #right } else { #fills false }))
+                    }
+                    (Some(fills), _) => quote!((if (#left) { #fills true } else { #right })),
+                }
+            }
+            Kind::Match { scrutinee, arms } => {
+                let scrutinee = self.expr(scrutinee);
+                let arms: Vec<_> = arms
+                    .iter()
+                    .map(|arm| {
+                        let body = self.expr(&arm.body);
+                        self.arm(arm, body)
+                    })
+                    .collect();
+                quote_spanned!(span=> match #scrutinee { #(#arms)* })
+            }
+            Kind::Loop { target, head, body } => self.plain_loop(expr, *target, head, body),
+            Kind::Jump(jump, value) => {
+                let value = value.as_ref().map(|value| self.expr(value));
+                self.jump(*jump, value, span)
+            }
+            Kind::Try(operand) => self.question_mark(operand, span),
+            Kind::Closure(closure) => {
+                let outer = std::mem::take(&mut self.breakable);
+                let (head, body) = (&closure.head, self.expr(&closure.body));
+                self.breakable = outer;
+                quote!(#head #body)
+            }
+            Kind::Suspend(_) => unreachable!("a suspension is a statement by now"),
+        }
+    }
+
+    pub(super) fn statement(&mut self, statement: &Stmt) -> TokenStream {
+        match statement {
+            Stmt::Let(this) => {
+                let otherwise = this.otherwise.as_ref().map(|otherwise| self.expr(otherwise));
+                self.let_statement(this, otherwise)
+            }
+            Stmt::Expr(expr, semicolon) => {
+                let mut tokens = self.expr(expr);
+                tokens.extend(semicolon.map(|span| quote_spanned!(span=> ;)));
+                tokens
+            }
+            Stmt::Item(item) => item.clone(),
+            Stmt::Defer(_) => unreachable!("a `defer!` is lowered by now"),
+        }
+    }
+
+    pub(super) fn let_statement(
+        &mut self,
+        this: &Let,
+        otherwise: Option<TokenStream>,
+    ) -> TokenStream {
+        let (attributes, pattern, ty) =
+            (&this.attributes, self.pattern(&this.pattern), this.ty.iter());
+        let init = this.init.as_ref().map(|init| self.expr(init)).into_iter();
+        let (otherwise, after) = (otherwise.into_iter(), self.after_binding(&this.pattern));
+        quote_spanned!(this.span=> #(#attributes)* let #pattern #(: #ty)* #(= #init)* #(else #otherwise)*; #after)
+    }
+
+    fn plain_block(&mut self, block: &Block, expr: &Expr) -> TokenStream {
+        self.breakable.extend(block.target.map(|_| None));
+        let mut content: TokenStream =
+            block.statements.iter().map(|statement| self.statement(statement)).collect();
+        let fills = self.fills(Edge::Otherwise(id(expr)));
+        content.extend(match &block.tail {
+            Some(tail) => Some(followed_by(self.expr(tail), fills)),
+            None => fills,
+        });
+        block.target.inspect(|_| _ = self.breakable.pop());
+        let (label, unsafety) = (
+            block.target.map(|target| self.label(Jump::Break(target))).into_iter(),
+            block.unsafety,
+        );
+        let content = braced(expr.span, content);
+        quote!(#(#label:)* #unsafety #content)
+    }
+
+    /// What has to follow the `let`s of a condition.
+    pub(super) fn after_condition(&mut self, condition: &Expr) -> TokenStream {
+        match &condition.kind {
+            Kind::Let(pattern, _) => self.after_binding(pattern),
+            Kind::Lazy { left, right, .. } => {
+                [self.after_condition(left), self.after_condition(right)].into_iter().collect()
+            }
+            _ => TokenStream::new(),
+        }
+    }
+
+    fn body_after(&mut self, condition: &Expr, body: &Expr) -> TokenStream {
+        let (first, body) = (self.after_condition(condition), self.expr(body));
+        if first.is_empty() { body } else { quote!({ #first #body }) }
+    }
+
+    pub(super) fn arm(&mut self, arm: &Arm, body: TokenStream) -> TokenStream {
+        let (attributes, pattern, mut first) =
+            (&arm.attributes, self.pattern(&arm.pattern), self.after_binding(&arm.pattern));
+        first.extend(arm.guard.as_ref().map(|guard| self.after_condition(guard)));
+        let guard = arm.guard.as_ref().map(|guard| self.expr(guard)).into_iter();
+        let body = if first.is_empty() { body } else { quote!({ #first #body }) };
+        quote!(#(#attributes)* #pattern #(if #guard)* => #body,)
+    }
+
+    fn plain_loop(
+        &mut self,
+        expr: &Expr,
+        target: TargetId,
+        head: &Head,
+        body: &Expr,
+    ) -> TokenStream {
+        let items = if let Head::For(_, items) = head { Some(self.expr(items)) } else { None };
+        self.breakable.push(Some(target));
+        let (span, last) = (expr.span, self.fills(Edge::Otherwise(id(expr))));
+        let (test, body) = match head {
+            Head::While(condition) => (self.expr(condition), self.body_after(condition, body)),
+            Head::For(pattern, _) => (self.pattern(pattern), self.expr(body)),
+            Head::Forever => (quote!(), self.expr(body)),
+        };
+        self.breakable.pop();
+        let has_label = self.program.targets[target].is_some() || self.labelled.contains(&target);
+        let label = has_label.then(|| self.label(Jump::Break(target))).map(|label| quote!(#label:));
+        let iterator = hygienic("iterator");
+        match (head, last) {
+            (Head::Forever, _) => quote_spanned!(span=> #label loop #body),
+            (Head::While(_), None) => quote_spanned!(span=> #label while #test #body),
+            (Head::For(..), None) => quote_spanned!(span=> #label for #test in #items #body),
+            (Head::While(_), Some(last)) => {
+                quote!(#label loop { if #test #body else { #last break } })
+            }
+            (Head::For(..), Some(last)) => quote! {
+                match co_rt::IntoIterator::into_iter(#items) {
+                    mut #iterator => #label loop {
+                        match co_rt::Iterator::next(&mut #iterator) { co_rt::Some(#test) => #body, co_rt::None => { #last break } }
+                    },
+                }
+            },
+        }
+    }
+
+    pub(super) fn label(&self, jump: Jump) -> Lifetime {
+        let generated = |name: &str, target| {
+            Lifetime::new(&format!("'{name}{}", target + 1), Span::mixed_site())
+        };
+        match jump {
+            Jump::Break(target) => {
+                self.program.targets[target].clone().unwrap_or_else(|| generated("exit", target))
+            }
+            Jump::Continue(target) => generated("round", target),
+            Jump::Return | Jump::Stop => unreachable!("only `break` and `continue` have labels"),
+        }
+    }
+
+    pub(super) fn jump(
+        &mut self,
+        jump: Jump,
+        value: Option<TokenStream>,
+        span: Span,
+    ) -> TokenStream {
+        let (Jump::Break(target) | Jump::Continue(target)) = jump else {
+            return match (jump, value) {
+                (Jump::Stop, _) if !self.function.returns_unit() => {
+                    quote!(return co_rt::Exit::placeholder())
+                }
+                (_, value) if self.function.returns_natively() => {
+                    quote_spanned!(span=> return #value)
+                }
+                (_, value) => {
+                    let value = value.unwrap_or_else(|| quote_spanned!(span=> ()));
+                    quote!(return co_rt::Outcome::Return(#value))
+                }
+            };
+        };
+        if !self.breakable.contains(&Some(target)) {
+            let label = self.label(jump);
+            return quote_spanned!(span=> break #label #value);
+        }
+        if self.breakable.last() != Some(&Some(target)) {
+            self.labelled.insert(target);
+        }
+        let has_label = self.program.targets[target].is_some() || self.labelled.contains(&target);
+        let label = has_label.then(|| self.label(Jump::Break(target)));
+        if jump == Jump::Break(target) {
+            quote_spanned!(span=> break #label #value)
+        } else {
+            quote_spanned!(span=> continue #label)
+        }
+    }
+
+    fn question_mark(&mut self, operand: &Expr, span: Span) -> TokenStream {
+        let (operand, value) = (self.expr(operand), hygienic("value"));
+        if self.function.returns_natively() {
+            return quote_spanned!(span=> #operand?);
+        }
+        quote_spanned! {Span::call_site().located_at(span)=>
+            (match co_rt::Try::branch(#operand) {
+                co_rt::ControlFlow::Continue(#value) => #value,
+                co_rt::ControlFlow::Break(#value) => return co_rt::Outcome::Return(co_rt::FromResidual::from_residual(#value)),
+            })
+        }
+    }
+}

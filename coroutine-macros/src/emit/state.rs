@@ -1,0 +1,368 @@
+//! The enum, and the table that describes it to the runtime.
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use crate::fingerprint::Fingerprint;
+use crate::flow::{Event, Graph, Origin, PieceId};
+use crate::function::Function;
+use crate::layout::{Layout, Restore, ScopeId};
+use crate::tokens::upper_camel_case;
+use crate::tree::Program;
+
+pub struct Field {
+    pub name: Ident,
+    pub ty: Ident,
+    pub scope: ScopeId,
+    pub restore: Restore,
+}
+
+pub struct Variant {
+    pub name: Ident,
+    /// In the order of declaration.
+    pub fields: Vec<Field>,
+    pub child: Option<Field>,
+}
+
+pub struct State {
+    pub name: Ident,
+    /// The enum inside `Running`, if there are residents.
+    pub inner: Option<Ident>,
+    pub variants: Vec<Variant>,
+}
+
+/// Numbers the names that would repeat.
+#[derive(Default)]
+struct Unique(HashSet<String>, HashMap<String, usize>);
+
+impl Unique {
+    fn name(&mut self, base: &str) -> Ident {
+        let (count, mut name) = (self.1.entry(base.to_owned()).or_insert(1), base.to_owned());
+        while !self.0.insert(name.clone()) {
+            *count += 1;
+            name = format!("{base}{count}");
+        }
+        format_ident!("{name}")
+    }
+}
+
+pub fn derived_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
+    let bound = |path: &syn::Path| {
+        let name = &path.segments.last()?.ident;
+        Some(quote!(#private::derived::#name))
+    };
+    function.derives.iter().filter_map(bound).collect()
+}
+
+impl State {
+    pub fn new(function: &Function, program: &Program, graph: &Graph, layout: &Layout) -> Self {
+        let named = |suffix| {
+            format_ident!(
+                "{}",
+                function.names.fresh(&(upper_camel_case(&function.name()) + suffix)).to_string()
+            )
+        };
+        let (name, inner) = (named("State"), (!layout.residents.is_empty()).then(|| named("At")));
+        let (mut types, mut type_of, mut counts) =
+            (Unique::default(), HashMap::new(), HashMap::new());
+        for taken in [Some(&name), inner.as_ref(), Some(&super::any_world())].into_iter().flatten()
+        {
+            types.name(&taken.to_string());
+        }
+        let variants = graph.pieces.iter().zip(&layout.variants).map(|(piece, variant)| {
+            let (kind, is_call) = match piece.origin {
+                Origin::Start => ("Start", false),
+                Origin::Suspension(suspension) => {
+                    (if suspension.is_call { "Call" } else { "Yield" }, suspension.is_call)
+                }
+                Origin::Loop => ("Loop", false),
+                Origin::Join => ("Join", false),
+            };
+            let count = counts.entry(kind).and_modify(|count| *count += 1).or_insert(1usize);
+            let name = if kind == "Start" {
+                format_ident!("Start")
+            } else {
+                format_ident!("{kind}{count}")
+            };
+            let (mut names, mut fields) = (Unique::default(), Vec::new());
+            inner.iter().for_each(|_| _ = names.name("at"));
+            // Residents are named first, to have the same names beside every variant.
+            let is_field = |pass, restore| {
+                matches!(
+                    (pass, restore),
+                    (0, Restore::Resident) | (1, Restore::Saved | Restore::Slot(_))
+                )
+            };
+            for (scope, restore) in [0, 1].into_iter().flat_map(|pass| {
+                variant
+                    .restores
+                    .iter()
+                    .copied()
+                    .filter(move |(_, restore)| is_field(pass, *restore))
+            }) {
+                let local = program.locals[graph.scopes[scope].local].name.to_string();
+                let slot = if let Restore::Slot(slot) = restore { Some(slot) } else { None };
+                let ty = type_of.entry((scope, slot)).or_insert_with(|| {
+                    types.name(
+                        &(upper_camel_case(&local) + if slot.is_some() { "Kept" } else { "" }),
+                    )
+                });
+                fields.push(Field { name: names.name(&local), ty: ty.clone(), scope, restore });
+            }
+            fields.sort_by_key(|field| field.scope);
+            let child = is_call.then(|| Field {
+                name: names.name("child"),
+                ty: types.name(&format!("Child{count}")),
+                scope: usize::MAX,
+                restore: Restore::Saved,
+            });
+            Variant { name, fields, child }
+        });
+        Self { variants: variants.collect(), name, inner }
+    }
+
+    /// The pattern or the expression for the variant of `piece`, given those of its fields.
+    pub fn variant(
+        &self,
+        piece: PieceId,
+        residents: &TokenStream,
+        own: &TokenStream,
+    ) -> TokenStream {
+        let (name, variant) = (&self.name, &self.variants[piece].name);
+        match self.inner.as_ref().filter(|_| piece > 0) {
+            Some(inner) => quote!(#name::Running { #residents at: #inner::#variant { #own } }),
+            None => quote!(#name::#variant { #own }),
+        }
+    }
+
+    /// A pattern that binds at most the child.
+    pub fn peek(&self, piece: PieceId, child: Option<&Ident>) -> TokenStream {
+        let own =
+            child.zip(self.variants[piece].child.as_ref()).map(|(binding, Field { name, .. })| {
+                if name == binding { quote!(#binding,) } else { quote!(#name: #binding,) }
+            });
+        let (name, variant) = (&self.name, &self.variants[piece].name);
+        match self.inner.as_ref().filter(|_| piece > 0) {
+            Some(inner) => quote!(#name::Running { at: #inner::#variant { #own .. }, .. }),
+            None => quote!(#name::#variant { #own .. }),
+        }
+    }
+
+    pub fn start(&self, function: &Function) -> TokenStream {
+        let fields = self.variants[0].fields.iter().zip(&function.parameters).map(
+            |(Field { name, .. }, parameter)| {
+                let received = &parameter.received;
+                if name == received { quote!(#received) } else { quote!(#name: #received) }
+            },
+        );
+        self.variant(0, &quote!(), &quote!(#(#fields),*))
+    }
+
+    fn parameters<'s>(fields: impl Iterator<Item = &'s Field>) -> Vec<&'s Ident> {
+        let mut seen = HashSet::new();
+        fields.map(|field| &field.ty).filter(|ty| seen.insert(*ty)).collect()
+    }
+
+    pub fn definition(&self, function: &Function, program: &Program, graph: &Graph) -> TokenStream {
+        let all =
+            || self.variants.iter().flat_map(|variant| variant.fields.iter().chain(&variant.child));
+        let (name, parameters) = (&self.name, Self::parameters(all()));
+        let uses_serde = function.derives("Serialize") || function.derives("Deserialize");
+        let serde = |arguments: TokenStream| uses_serde.then(|| quote!(#[serde(#arguments)]));
+        let (derives, skip) = (&function.derives, serde(quote!(skip)));
+        let derive = (!derives.is_empty()).then(|| {
+            let options = serde(quote!(crate = "co_rt::serde", deny_unknown_fields));
+            quote!(#[derive(#(#derives),*)] #options)
+        });
+        let whole = uses_serde.then(|| whole_fingerprint(function));
+        let mut variants = self.variants.iter().enumerate().map(|(piece, variant)| {
+            let mut fields: Vec<_> = variant
+                .fields
+                .iter()
+                .filter(|f| f.restore != Restore::Resident)
+                .chain(&variant.child)
+                .collect();
+            // Fields drop from first to last, locals from last to first.
+            if piece > 0 {
+                fields.reverse();
+            }
+            let key =
+                whole.and_then(|whole| self.saved_name(function, program, graph, piece, whole));
+            let attribute = key.map_or_else(|| skip.clone(), |key| serde(quote!(rename = #key)));
+            let (name, fields) =
+                (&variant.name, fields.iter().map(|Field { name, ty, .. }| quote!(#name: #ty)));
+            quote!(#attribute #name { #(#fields),* })
+        });
+        let enums = if let Some(inner) = &self.inner {
+            let (start, residents) = (
+                variants.next(),
+                self.variants[1].fields.iter().rev().filter(|f| f.restore == Restore::Resident),
+            );
+            let residents = residents.map(|Field { name, ty, .. }| quote!(#name: #ty));
+            let own = all()
+                .skip(self.variants[0].fields.len())
+                .filter(|field| field.restore != Restore::Resident);
+            let own = Self::parameters(own);
+            quote! {
+                #derive enum #name<#(#parameters),*> { #start, Running { at: #inner<#(#own),*>, #(#residents),* }, Finished, Panicked }
+                #derive enum #inner<#(#own),*> { #(#variants,)* #skip Stepping }
+            }
+        } else {
+            quote!(#derive enum #name<#(#parameters),*> { #(#variants,)* Finished, Panicked })
+        };
+        let traits = derived_traits(function, &quote!(co_rt));
+        let check =
+            (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
+        let feature = uses_serde.then(|| quote!(co_rt::require_serde_feature!();));
+        let description = self.description(function, program, graph, &parameters, whole);
+        quote!(#feature #enums #description #check)
+    }
+
+    /// The name of a variant in a save, or `None` if a machine never rests in it.
+    fn saved_name(
+        &self,
+        function: &Function,
+        program: &Program,
+        graph: &Graph,
+        piece: PieceId,
+        whole: Fingerprint,
+    ) -> Option<String> {
+        let variant = &self.variants[piece];
+        let (name, mut hash) = match graph.pieces[piece].origin {
+            Origin::Loop | Origin::Join => return None,
+            Origin::Start => (variant.name.to_string(), parameters_fingerprint(function)),
+            Origin::Suspension(suspension) => match &suspension.label {
+                Some(label) => (
+                    label.value(),
+                    Fingerprint::EMPTY
+                        .code(if suspension.is_call { suspension.source.clone() } else { quote!() })
+                        .code(suspension.loops.clone()),
+                ),
+                None => (variant.name.to_string(), whole),
+            },
+        };
+        for field in &variant.fields {
+            let local = &program.locals[graph.scopes[field.scope].local];
+            hash = hash
+                .text(&field.name.to_string())
+                .text(if let Restore::Slot(_) = field.restore { "kept" } else { "saved" });
+            hash = hash.code(local.ty.to_token_stream());
+        }
+        Some(format!("{name}_{:016x}", hash.0))
+    }
+
+    fn description(
+        &self,
+        function: &Function,
+        program: &Program,
+        graph: &Graph,
+        parameters: &[&Ident],
+        whole: Option<Fingerprint>,
+    ) -> TokenStream {
+        let line = |span: Span| quote_spanned!(span=> ::core::line!());
+        let mut next = vec![Vec::new(); graph.pieces.len()];
+        for node in &graph.nodes {
+            if let Event::Exit(target) = node.event {
+                next[node.piece].push(syn::Index::from(target));
+            }
+        }
+        let sites = graph.pieces.iter().zip(&self.variants).zip(next).enumerate().map(
+            |(index, ((piece, variant), mut next))| {
+                if piece.ends {
+                    next.push(graph.pieces.len().into());
+                }
+                let text = if let Origin::Suspension(suspension) = piece.origin {
+                    suspension.source.to_string()
+                } else {
+                    String::new()
+                };
+                let (name, line) = (
+                    variant.name.to_string(),
+                    line(if index == 0 { function.signature.ident.span() } else { piece.span }),
+                );
+                quote!(co_rt::Site(#name, #line, #text, &[#(#next),*]))
+            },
+        );
+        let resting = (0..graph.pieces.len()).filter(|&piece| {
+            matches!(graph.pieces[piece].origin, Origin::Start | Origin::Suspension(_))
+        });
+        let indices = resting.map(|piece| {
+            let (pattern, index) = (self.peek(piece, None), syn::Index::from(piece));
+            quote!(#pattern => co_rt::Position::At(#index),)
+        });
+
+        let (name, world, child) = (&self.name, super::any_world(), super::hygienic("child"));
+        let calls: Vec<_> = (0..self.variants.len())
+            .filter(|&piece| self.variants[piece].child.is_some() && function.yields.is_none())
+            .collect();
+        let children = calls
+            .iter()
+            .filter_map(|&piece| self.variants[piece].child.as_ref())
+            .map(|child| &child.ty);
+        let patterns: Vec<_> = calls.iter().map(|&piece| self.peek(piece, Some(&child))).collect();
+        let mut methods = Vec::new();
+        for (method, mutability) in [(quote!(child), quote!()), (quote!(child_mut), quote!(mut))]
+            .into_iter()
+            .filter(|_| !calls.is_empty())
+        {
+            methods.push(quote! {
+                fn #method(&#mutability self) -> co_rt::Option<&#mutability dyn co_rt::Child<#world>> {
+                    match self { #(#patterns => co_rt::Some(#child),)* _ => co_rt::None }
+                }
+            });
+        }
+        let mut bounds = Vec::new();
+        if function.derives("Clone") {
+            bounds.push(quote!(Self: co_rt::derived::Clone));
+            methods.push(quote!(
+                #[inline]
+                fn try_clone(&self) -> co_rt::Option<Self> {
+                    co_rt::Some(co_rt::derived::Clone::clone(self))
+                }
+            ));
+        }
+        if function.derives("Debug") {
+            bounds.push(quote!(Self: co_rt::derived::Debug));
+            methods.push(quote!(
+                fn locals(&self) -> co_rt::Option<&dyn co_rt::derived::Debug> {
+                    co_rt::Some(self)
+                }
+            ));
+        }
+        let defers = program.has_defer.then(|| {
+            quote!(
+                const DEFERS: bool = true;
+            )
+        });
+        let fingerprint = whole.map(|Fingerprint(hash)| quote!(const FINGERPRINT: u64 = #hash;));
+        let (function_name, file) =
+            (function.name(), quote_spanned!(function.signature.ident.span()=> ::core::file!()));
+        quote! {
+            impl<#world, #(#parameters),*> co_rt::State<#world> for #name<#(#parameters),*>
+            where #(#children: co_rt::Child<#world>,)* #(#bounds,)*
+            {
+                const FUNCTION: &'static co_rt::Function = &co_rt::Function(#function_name, #file, &[#(#sites),*]);
+                const FINISHED: Self = Self::Finished;
+                const PANICKED: Self = Self::Panicked;
+                #defers #fingerprint
+                fn position(&self) -> co_rt::Position {
+                    match self { #(#indices)* Self::Finished => co_rt::Position::Finished, _ => co_rt::Position::Panicked }
+                }
+                #(#methods)*
+            }
+        }
+    }
+}
+
+fn parameters_fingerprint(function: &Function) -> Fingerprint {
+    let add = |hash: Fingerprint, parameter: &crate::function::Parameter| {
+        hash.code(parameter.pattern.to_token_stream()).code(parameter.ty.to_token_stream())
+    };
+    function.parameters.iter().fold(Fingerprint::EMPTY, add)
+}
+
+fn whole_fingerprint(function: &Function) -> Fingerprint {
+    parameters_fingerprint(function).code(function.body.to_token_stream())
+}

@@ -1,0 +1,389 @@
+//! Gathers the fate of each local into the variants of the enum, and into the statements that the
+//! emitter has to add.
+//!
+//! Moving a large local out of the enum and back would make each resume cost its size. So the
+//! outermost locals that every variant holds become *residents*: they sit once in a `Running`
+//! variant, beside an inner enum, and most pieces use them there.
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{Ident, Span};
+use syn::Error;
+
+use crate::flow::{Edge, Event, Graph, Origin, PieceId, Scope, Use};
+use crate::function::Function;
+use crate::ownership::{Doubt, Fate, Status};
+use crate::tree::{NodeId, Points, Program, Role, id};
+
+/// A scope's index in the graph.
+pub type ScopeId = usize;
+
+/// How a piece gets a local back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Restore {
+    Saved,
+    Resident,
+    Slot(usize),
+    /// The slot is filled in this piece.
+    EmptySlot(usize),
+    /// It is a view. `named` unless it is only needed to make another one.
+    Remade {
+        named: bool,
+    },
+    /// It is assigned in this piece.
+    Declared,
+}
+
+#[derive(Default)]
+pub struct Variant {
+    /// In the order of declaration.
+    pub restores: Vec<(ScopeId, Restore)>,
+    pub in_place: bool,
+    /// It needs the value that was sent in.
+    pub takes_input: bool,
+}
+
+pub struct Carried<'a> {
+    pub doubts: Vec<Doubt<'a>>,
+    /// The variables that stand for its slots.
+    pub slots: Vec<Ident>,
+    /// The slots that are filled in the piece that declares it.
+    pub early_slots: Vec<usize>,
+    /// A macro that names it where it is shadowed.
+    pub alias: Option<Ident>,
+    /// Variables that give it, or a closure's parameters and result, one type in all pieces.
+    pub witnesses: Vec<Ident>,
+}
+
+#[derive(Default)]
+pub struct Layout<'a> {
+    pub variants: Vec<Variant>,
+    pub residents: Vec<ScopeId>,
+    pub carried: HashMap<ScopeId, Carried<'a>>,
+    pub at_exits: HashMap<(usize, ScopeId), Status>,
+    /// Locals that move into a slot on an edge.
+    pub fills: HashMap<(Edge, PieceId), Vec<(ScopeId, usize)>>,
+    /// Patterns that take a local apart, and the slot for their leftovers.
+    pub splits: HashMap<NodeId, (ScopeId, Option<usize>)>,
+    /// Slots that an assignment has to empty.
+    pub clears: HashMap<NodeId, Vec<(ScopeId, usize)>>,
+}
+
+pub fn lay_out<'a>(
+    function: &Function,
+    program: &Program,
+    graph: &Graph<'a>,
+    errors: &mut Vec<Error>,
+) -> Layout<'a> {
+    let variants = graph.pieces.iter().map(|_| Variant::default()).collect();
+    let cuts: Vec<_> = graph.pieces.iter().map(|piece| piece.cut).collect();
+    let mut planner = Planner {
+        function,
+        program,
+        graph,
+        errors,
+        cuts,
+        layout: Layout { variants, ..Layout::default() },
+    };
+    planner.choose_residents();
+    for index in 0..graph.scopes.len() {
+        planner.place(index);
+    }
+    planner.layout
+}
+
+struct Planner<'a, 'b> {
+    function: &'b Function,
+    program: &'b Program,
+    graph: &'b Graph<'a>,
+    errors: &'b mut Vec<Error>,
+    cuts: Vec<usize>,
+    layout: Layout<'a>,
+}
+
+impl<'a> Planner<'a, '_> {
+    fn cuts_in(&self, scope: &Scope) -> &[usize] {
+        let position = |node| self.cuts.partition_point(|&cut| cut < node);
+        &self.cuts[position(scope.nodes.start)..position(scope.nodes.end)]
+    }
+
+    fn fate(&self, scope: &Scope, pinned: bool) -> Fate<'a> {
+        Fate::new(self.graph, scope, &self.program.locals[scope.local], self.cuts_in(scope), pinned)
+    }
+
+    /// Residents drop after all else, so no local with a destructor may be declared before one.
+    fn choose_residents(&mut self) {
+        let (graph, program) = (self.graph, self.program);
+        // A save made at a label has to fit a later version, which might choose other residents.
+        let is_labelled = |origin| matches!(origin, Origin::Suspension(s) if s.label.is_some());
+        if self.cuts.len() < 2 || graph.pieces.iter().any(|piece| is_labelled(piece.origin)) {
+            return;
+        }
+        let mut residents = Vec::new();
+        for (index, scope) in graph
+            .scopes
+            .iter()
+            .enumerate()
+            .take_while(|(_, scope)| scope.nodes.start < self.cuts[1])
+        {
+            let local = &program.locals[scope.local];
+            if scope.block != id(&program.body)
+                || local.role == Role::Lent
+                || local.plain && !local.maybe_large
+                || local.view.is_some()
+            {
+                continue;
+            }
+            let fate = self.fate(scope, false);
+            let is_needed = |&cut: &usize| {
+                let is_whole = |&exit: &usize| {
+                    !fate.may_drop()
+                        || fate.status(exit).is_some_and(|status| status.held == Some(0))
+                };
+                let is_join = matches!(graph.pieces[graph.nodes[cut].piece].origin, Origin::Join);
+                fate.is_live_after(cut) || is_join && graph.nodes[cut].before.iter().all(is_whole)
+            };
+            let has_namesake =
+                || program.locals.iter().filter(|other| other.name == local.name).count() > 1;
+            if scope.initialised && self.cuts[1..].iter().all(is_needed) && !has_namesake() {
+                residents.push(index);
+            } else if fate.may_drop()
+                && self.cuts[1..]
+                    .iter()
+                    .any(|&cut| fate.status(cut).is_some_and(|s| *s != Status::default()))
+            {
+                break;
+            }
+        }
+        while residents
+            .pop_if(|&mut last| !program.locals[graph.scopes[last].local].maybe_large)
+            .is_some()
+        {}
+        for variant in &mut self.layout.variants[1..] {
+            variant.in_place = !residents.is_empty();
+        }
+        self.layout.residents = residents;
+    }
+
+    /// A piece takes the residents out of the enum unless a `&mut` to each is sure to do as well.
+    fn check_in_place(&mut self, scope: &Scope, fate: &Fate) {
+        let mutable = self.program.locals[scope.local].mutable;
+        let uses = scope.uses.iter().filter_map(|&node| match self.graph.nodes[node].event {
+            Event::Use { how, whole, .. } => Some((node, self.graph.nodes[node].piece, how, whole)),
+            _ => None,
+        });
+        let refilled: HashSet<_> = uses
+            .clone()
+            .filter(|(node, ..)| self.graph.assignments.contains_key(node))
+            .map(|(_, piece, ..)| piece)
+            .collect();
+        for (node, piece, how, whole) in uses {
+            let fits = match how {
+                _ if self.graph.verbatim.contains(&node) => false,
+                Use::Borrow | Use::Through => true,
+                Use::Mutate | Use::Assign => mutable,
+                Use::Split(_) => false,
+                Use::Value | Use::Method(..) | Use::Unclear => {
+                    fate.is_live_after(node)
+                        && (whole || !refilled.contains(&piece))
+                        && (mutable || !self.function.may_hold_unique_borrow())
+                }
+            };
+            self.layout.variants[piece].in_place &= fits;
+        }
+    }
+
+    fn place(&mut self, index: ScopeId) {
+        let (graph, scope) = (self.graph, &self.graph.scopes[index]);
+        let (local, cuts) = (&self.program.locals[scope.local], self.cuts_in(scope).to_vec());
+        let is_parameter = self.program.parameters.contains(&scope.local);
+        if is_parameter {
+            self.layout.variants[0].restores.push((index, Restore::Saved));
+        }
+        if cuts.is_empty() && local.role != Role::Lent {
+            return;
+        }
+        let is_resident = self.layout.residents.contains(&index);
+        let fate = self.fate(scope, is_resident);
+        if local.role == Role::Lent {
+            for (variant, piece) in self.layout.variants.iter_mut().zip(&graph.pieces) {
+                variant.takes_input =
+                    !local.plain && fate.is_live_after(piece.cut.max(scope.nodes.start));
+            }
+            return;
+        }
+        if is_resident {
+            self.check_in_place(scope, &fate);
+        }
+        self.check_assignments(scope);
+        let filled = self.record_moves(index, &fate);
+        let used: HashSet<_> = scope.uses.iter().map(|&node| graph.nodes[node].piece).collect();
+        let (mut is_restored, mut is_declared, mut is_needed) = (false, false, !filled.is_empty());
+        for cut in cuts {
+            let piece = graph.nodes[cut].piece;
+            let mut restores = Vec::new();
+            if fate.is_live_after(cut) {
+                if !std::mem::replace(&mut is_restored, true) {
+                    self.check_can_be_saved(scope, graph.pieces[piece].span);
+                }
+                restores.push(match local.view {
+                    Some(_) => Restore::Remade { named: fate.is_named_after(cut) },
+                    None if is_resident => Restore::Resident,
+                    None => Restore::Saved,
+                });
+            } else if used.contains(&piece) {
+                is_declared = true;
+                restores.push(Restore::Declared);
+            }
+            for slot in 0..fate.doubts.len() {
+                if fate.status(cut).is_some_and(|status| status.slots.contains(&slot)) {
+                    restores.push(Restore::Slot(slot));
+                    let statuses = graph.nodes[cut]
+                        .before
+                        .iter()
+                        .filter_map(|&exit| Some(((exit, index), fate.status(exit)?.clone())));
+                    self.layout.at_exits.extend(statuses);
+                } else if filled.contains(&(piece, slot)) {
+                    restores.push(Restore::EmptySlot(slot));
+                }
+            }
+            is_needed |= !restores.is_empty();
+            self.layout.variants[piece]
+                .restores
+                .extend(restores.into_iter().map(|restore| (index, restore)));
+        }
+        if is_needed || self.layout.splits.values().any(|(split, _)| *split == index) {
+            let name = local.name.to_string().replace("r#", "");
+            let fresh = |suffix: &str| {
+                self.function.names.fresh(&format!(
+                    "{}_{suffix}",
+                    name.trim_matches('_').to_lowercase().replace(char::is_numeric, "n")
+                ))
+            };
+            let arity =
+                local.view.as_ref().and_then(|view| view.closure_arity()).filter(|_| is_restored);
+            let home = graph.nodes[scope.nodes.start].piece;
+            let carried = Carried {
+                slots: fate.doubts.iter().map(|_| fresh("kept")).collect(),
+                early_slots: (0..fate.doubts.len())
+                    .filter(|&slot| filled.contains(&(home, slot)))
+                    .collect(),
+                alias: local.shadowed.then(|| fresh("shadowed")),
+                witnesses: (0..arity.map_or(usize::from(is_declared), |arity| arity + 1))
+                    .map(|_| fresh("type"))
+                    .collect(),
+                doubts: fate.doubts,
+            };
+            self.layout.carried.insert(index, carried);
+        }
+    }
+
+    /// Notes where the local moves into a slot inside a piece, and gives those pieces and slots.
+    fn record_moves(&mut self, index: ScopeId, fate: &Fate<'a>) -> HashSet<(PieceId, usize)> {
+        let (graph, mut filled) = (self.graph, HashSet::new());
+        let scope = &graph.scopes[index];
+        for node in scope.nodes.clone().take_while(|_| fate.may_drop()) {
+            let (Some(status), piece) = (fate.status(node), graph.nodes[node].piece) else {
+                continue;
+            };
+            match graph.nodes[node].event {
+                Event::Merge if status.held.is_none() && node < fate.last_exit => {
+                    for &before in &graph.nodes[node].before {
+                        let (Event::Edge(edge, span), Some(slot)) =
+                            (graph.nodes[before].event, fate.status(before).and_then(|s| s.held))
+                        else {
+                            continue;
+                        };
+                        if edge == Edge::Inside {
+                            self.refuse_move_in_condition(scope, span);
+                        }
+                        self.layout.fills.entry((edge, piece)).or_default().push((index, slot));
+                        filled.insert((piece, slot));
+                    }
+                }
+                Event::Use { local, how: Use::Split(pattern), .. }
+                    if local == scope.local && status.held.is_none() && node < fate.last_exit =>
+                {
+                    let slot = fate.slot(Doubt::Leftovers(pattern));
+                    self.layout.splits.insert(id(pattern), (index, slot));
+                    filled.extend(slot.map(|slot| (piece, slot)));
+                }
+                Event::Use { local, how: Use::Assign, .. } if local == scope.local => {
+                    let before =
+                        graph.nodes[node].before.iter().filter_map(|&before| fate.status(before));
+                    let slots: Vec<_> = before
+                        .flat_map(|status| &status.slots)
+                        .map(|&slot| (index, slot))
+                        .collect();
+                    if !slots.is_empty() {
+                        self.layout
+                            .clears
+                            .entry(graph.assignments[&node])
+                            .or_default()
+                            .extend(slots);
+                    }
+                }
+                _ => {}
+            }
+        }
+        filled
+    }
+
+    fn refuse_move_in_condition(&mut self, scope: &Scope, span: Span) {
+        let message = format!(
+            "`{}` may be moved in one part of this condition but not in another, and is in scope at \
+             a later suspension: split the condition into nested `if`s",
+            self.program.locals[scope.local].name
+        );
+        self.errors.push(Error::new(span, message));
+    }
+
+    fn check_can_be_saved(&mut self, scope: &Scope, suspension: Span) {
+        let local = &self.program.locals[scope.local];
+        let subject =
+            if local.role == Role::User { format!("`{}`", local.name) } else { "this".to_owned() };
+        let message = match local.points {
+            Points::IntoContext => format!(
+                "{subject} borrows the context, which is only lent until the next suspension, and is \
+                 used after one: copy or clone what you need, or borrow it again afterwards"
+            ),
+            Points::AtLocal => format!(
+                "{subject} points to a local, which moves with the machine at a suspension, and is \
+                 used after one: take the pointer again afterwards"
+            ),
+            _ => return,
+        };
+        let span = if local.role == Role::User {
+            local.name.span()
+        } else {
+            local.name.span().resolved_at(suspension)
+        };
+        self.errors.push(Error::new(span, message));
+    }
+
+    /// Each piece declares its variables anew, so rustc would miss a second assignment.
+    fn check_assignments(&mut self, scope: &Scope) {
+        let (graph, local) = (self.graph, &self.program.locals[scope.local]);
+        let assignment = |node: usize| match graph.nodes[node].event {
+            Event::Use { local, how: Use::Assign, span, .. } if local == scope.local => Some(span),
+            _ => None,
+        };
+        for &node in scope.uses.iter().filter(|_| !local.mutable && local.role == Role::User) {
+            let Some(span) = assignment(node) else { continue };
+            let (mut pending, mut seen) = (graph.nodes[node].before.clone(), HashSet::new());
+            while let Some(before) = pending.pop() {
+                if assignment(before).is_some() || before == scope.nodes.start && scope.initialised
+                {
+                    let message = format!(
+                        "cannot assign twice to immutable variable `{0}`: declare it as `mut {0}`",
+                        local.name
+                    );
+                    return self.errors.push(Error::new(span, message));
+                }
+                if before != scope.nodes.start && seen.insert(before) {
+                    pending.extend(&graph.nodes[before].before);
+                }
+            }
+        }
+    }
+}

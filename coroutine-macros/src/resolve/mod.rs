@@ -1,0 +1,497 @@
+//! Turns the body's syntax into a [`Program`], with each name tied to its local and each `break`
+//! to its loop. Printing the result gives the same code again.
+
+mod items;
+mod macros;
+mod operations;
+
+use std::collections::{HashMap, HashSet};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Error, Lifetime, Pat, Type};
+
+use crate::function::{Function, Parameter};
+use crate::pattern::{self, Pattern};
+use crate::tree::{
+    Access, Arm, Block, Closure, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Points,
+    Program, Role, Shape, Stmt, TargetId,
+};
+use crate::{conditional, tokens, types};
+
+pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -> Program {
+    let program = Program {
+        locals: Vec::new(),
+        targets: Vec::new(),
+        parameters: Vec::new(),
+        context: None,
+        body: Expr::block(None, Vec::new()),
+        hoisted: Vec::new(),
+        has_unknown_macro: false,
+        has_defer: false,
+    };
+    let mut resolver = Resolver {
+        function,
+        program,
+        errors,
+        meanings: HashMap::new(),
+        declared: Vec::new(),
+        targets: Vec::new(),
+        enclosure: None,
+        depth: 0,
+        loops: Vec::new(),
+        labels: HashSet::new(),
+    };
+    resolver.program.context = function.context.as_ref().and_then(|context| resolver.lent(context));
+    function.frame.as_ref().and_then(|frame| resolver.lent(frame));
+    let mut statements: Vec<_> =
+        function.parameters.iter().filter_map(|p| resolver.parameter(p)).collect();
+    let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
+        unreachable!()
+    };
+    statements.append(&mut block.statements);
+    resolver.program.body = Expr::new(Kind::Block(Block { statements, ..block }), span);
+    resolver.program
+}
+
+enum Meaning {
+    Local(LocalId),
+    /// A `macro_rules!` of the body, with the locals that its rules name.
+    Macro(Vec<(LocalId, Ident)>, MacroKind),
+    Item,
+}
+
+/// A part of the body that cannot suspend.
+#[derive(Clone, Copy, PartialEq)]
+enum Enclosure {
+    Closure,
+    Defer,
+    Macro,
+}
+
+struct Resolver<'a> {
+    function: &'a Function,
+    program: Program,
+    errors: &'a mut Vec<Error>,
+    /// For each name, its meanings from the outermost on, with the hygiene of each.
+    meanings: HashMap<String, Vec<(Option<u32>, Meaning)>>,
+    declared: Vec<String>,
+    /// The enclosing jump targets, and whether each is a loop.
+    targets: Vec<(TargetId, bool)>,
+    enclosure: Option<Enclosure>,
+    /// How many blocks are open.
+    depth: usize,
+    /// The heads of the enclosing `for` loops.
+    loops: Vec<TokenStream>,
+    labels: HashSet<String>,
+}
+
+impl Resolver<'_> {
+    fn error(&mut self, span: Span, message: &str) -> Expr {
+        self.errors.push(Error::new(span, message));
+        Expr::verbatim(TokenStream::new())
+    }
+
+    fn scoped<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.declared.len();
+        let result = resolve(self);
+        for name in self.declared.split_off(outer) {
+            self.meanings.get_mut(&name).and_then(Vec::pop);
+        }
+        result
+    }
+
+    fn enclosed<T>(&mut self, enclosure: Enclosure, resolve: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.enclosure, std::mem::take(&mut self.targets));
+        self.enclosure = Some(enclosure);
+        let result = self.scoped(resolve);
+        (self.enclosure, self.targets) = outer;
+        result
+    }
+
+    fn declare(&mut self, name: String, span: Span, meaning: Meaning) {
+        let meanings = self.meanings.entry(name.clone()).or_default();
+        if let Some((_, Meaning::Local(hidden))) = meanings.last()
+            && self.enclosure != Some(Enclosure::Closure)
+        {
+            self.program.locals[*hidden].shadowed = true;
+        }
+        meanings.push((tokens::hygiene(span), meaning));
+        self.declared.push(name);
+    }
+
+    fn lookup(&mut self, name: &Ident) -> Option<(LocalId, Ident)> {
+        let name = if name == "self" {
+            tokens::respanned(&self.function.this, name.span())
+        } else {
+            name.clone()
+        };
+        let meanings = self.meanings.get(&name.unraw().to_string())?;
+        let hygiene = (meanings.len() > 1).then(|| tokens::hygiene(name.span()));
+        let exact = meanings.iter().rfind(|(other, _)| Some(*other) == hygiene);
+        let (_, Meaning::Local(local)) = exact.or(meanings.last())? else { return None };
+        self.program.locals[*local].mentioned = true;
+        Some((*local, name))
+    }
+
+    fn add_local(&mut self, local: Local) -> LocalId {
+        self.program.locals.push(local);
+        self.program.locals.len() - 1
+    }
+
+    /// Brings the bindings of `pat` into scope.
+    fn bind(&mut self, pat: Pat) -> Pattern {
+        self.bind_all(pat, false)
+    }
+
+    fn bind_all(&mut self, mut pat: Pat, capitals_too: bool) -> Pattern {
+        let (mut bindings, mut constants) = (Vec::<(Ident, LocalId)>::new(), Vec::new());
+        pattern::walk(&mut pat, &mut |part| match part {
+            Pat::Ident(name) if pattern::looks_constant(name) && !capitals_too => {
+                constants.extend((name.ident != "None").then(|| name.ident.clone()));
+            }
+            Pat::Ident(name) if !bindings.iter().any(|(bound, _)| *bound == name.ident) => {
+                let local = self.add_local(Local {
+                    mutable: name.mutability.is_some() && name.by_ref.is_none(),
+                    plain: name.by_ref.is_some(),
+                    ..Local::new(name.ident.clone(), Role::User)
+                });
+                self.declare(
+                    name.ident.unraw().to_string(),
+                    name.ident.span(),
+                    Meaning::Local(local),
+                );
+                bindings.push((name.ident.clone(), local));
+            }
+            _ => {}
+        });
+        Pattern { pat, bindings, constants }
+    }
+
+    fn annotate(&mut self, local: LocalId, ty: &Type) {
+        let local = &mut self.program.locals[local];
+        (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
+        local.ty = Some(ty.clone());
+        if let Type::Reference(reference) = types::unwrapped(ty) {
+            local.points = if reference.mutability.is_some() {
+                Points::Reference { unique: true }
+            } else {
+                Points::Outside
+            };
+        }
+    }
+
+    fn lent(&mut self, parameter: &Parameter) -> Option<LocalId> {
+        let local = self.bind_all(parameter.pattern.clone(), true).single()?;
+        self.annotate(local, &parameter.ty);
+        self.program.locals[local].role = Role::Lent;
+        self.program.locals[local].points = Points::IntoContext;
+        Some(local)
+    }
+
+    /// Declares a parameter. One with a pattern also needs a statement, as in an `async fn`.
+    fn parameter(&mut self, parameter: &Parameter) -> Option<Stmt> {
+        let is_name = matches!(parameter.pattern, Pat::Ident(_));
+        let pattern = self.bind_all(parameter.pattern.clone(), is_name);
+        let whole = pattern.single().unwrap_or_else(|| {
+            let name = if is_name {
+                self.function.names.fresh("argument")
+            } else {
+                parameter.received.clone()
+            };
+            self.add_local(Local { mutable: true, ..Local::new(name, Role::Hidden) })
+        });
+        self.annotate(whole, &parameter.ty);
+        self.program.parameters.push(whole);
+        if pattern.single().is_some() || pattern.bindings.is_empty() {
+            return None;
+        }
+        for local in pattern.locals() {
+            self.program.locals[local].plain |= types::is_plain(&parameter.ty);
+        }
+        let init = Some(Expr::generated(Kind::Var(whole, self.program.locals[whole].name.clone())));
+        let span = Span::call_site();
+        Some(Stmt::Let(Box::new(Let {
+            attributes: Vec::new(),
+            span,
+            pattern,
+            ty: None,
+            init,
+            otherwise: None,
+        })))
+    }
+
+    fn block(&mut self, block: syn::Block) -> Expr {
+        let span = block.brace_token.span.join();
+        self.depth += 1;
+        let mut result = self.scoped(|this| {
+            let items = this.declare_items(&block);
+            let mut result = Block::default();
+            let count = block.stmts.len();
+            for (index, statement) in block.stmts.into_iter().enumerate() {
+                match this.statement(statement) {
+                    Stmt::Expr(tail, None) if index + 1 == count => {
+                        result.tail = Some(Box::new(tail))
+                    }
+                    statement => result.statements.push(statement),
+                }
+            }
+            this.hoist_items(items, &mut result);
+            result
+        });
+        self.depth -= 1;
+        result
+            .statements
+            .retain(|statement| !matches!(statement, Stmt::Item(item) if item.is_empty()));
+        Expr::new(Kind::Block(result), span)
+    }
+
+    fn statement(&mut self, statement: syn::Stmt) -> Stmt {
+        match statement {
+            syn::Stmt::Local(local) => Stmt::Let(Box::new(self.let_statement(local))),
+            syn::Stmt::Item(item) => self.item(&item),
+            syn::Stmt::Macro(call) => self.macro_statement(call),
+            syn::Stmt::Expr(syn::Expr::Macro(call), None) if macros::is_defer(&call.mac) => {
+                self.defer(&call.mac)
+            }
+            syn::Stmt::Expr(expr, semicolon) => {
+                Stmt::Expr(self.expr(expr), semicolon.map(|token| token.span))
+            }
+        }
+    }
+
+    fn let_statement(&mut self, statement: syn::Local) -> Let {
+        self.errors.extend(statement.modifiers.require_empty().err());
+        let (pat, ty) = match statement.pat {
+            Pat::Type(typed) => (*typed.pat, Some(*typed.ty)),
+            pat => (pat, None),
+        };
+        let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
+        let init = init.map(|init| self.expr(init));
+        let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
+        // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
+        let is_name = matches!(&pat, Pat::Ident(name) if otherwise.is_none()
+            && !matches!(&init, Some(Expr { kind: Kind::Path(path), .. }) if name.ident == path.to_string()));
+        let pattern = self.bind_all(pat, is_name);
+        if let (Some(local), Some(ty)) = (pattern.single(), &ty) {
+            self.annotate(local, ty);
+            // Unlike a parameter, it may point to a local.
+            if self.program.locals[local].points == Points::Outside {
+                self.program.locals[local].points = Points::Reference { unique: false };
+            }
+        }
+        Let {
+            attributes: statement.attrs,
+            span: statement.let_token.span,
+            pattern,
+            ty,
+            init,
+            otherwise,
+        }
+    }
+
+    fn boxed(&mut self, expr: syn::Expr) -> Box<Expr> {
+        Box::new(self.expr(expr))
+    }
+
+    fn expr(&mut self, mut expr: syn::Expr) -> Expr {
+        let attributes = conditional::attributes(&mut expr).map(std::mem::take).unwrap_or_default();
+        let resolved = self.bare_expr(expr);
+        if attributes.is_empty() || resolved.suspends {
+            return resolved;
+        }
+        // Inner attributes would have to go back inside the braces; outside they mean the same.
+        let attributes: Vec<_> = attributes.into_iter().map(|attribute| attribute.meta).collect();
+        let needs_braces = matches!(resolved.shape(), Some(Shape::Assign | Shape::CompoundAssign));
+        Expr::op(Shape::Other, resolved.span, vec![(Access::Value, resolved)], move |parts| {
+            let inner = &parts[0];
+            if needs_braces {
+                quote!(#(#[#attributes])* { #inner; })
+            } else {
+                quote!(#(#[#attributes])* #inner)
+            }
+        })
+    }
+
+    fn bare_expr(&mut self, expr: syn::Expr) -> Expr {
+        use syn::Expr as E;
+        match expr {
+            E::Block(block) => self.labelled_block(block),
+            E::Unsafe(block) => {
+                let mut resolved = self.block(block.block);
+                if let Kind::Block(inner) = &mut resolved.kind {
+                    inner.unsafety = Some(block.unsafe_token);
+                }
+                resolved
+            }
+            E::If(branch) => self.branch(branch),
+            E::Let(test) => {
+                let scrutinee = self.boxed(*test.expr);
+                Expr::new(Kind::Let(self.bind(*test.pat), scrutinee), test.let_token.span)
+            }
+            E::Match(choice) => self.choice(choice),
+            E::Loop(_) | E::While(_) | E::ForLoop(_) => self.any_loop(expr),
+            E::Break(_) | E::Continue(_) | E::Return(_) | E::Try(_) => self.jump(expr),
+            E::Macro(call) => self.macro_call(call.mac),
+            E::Closure(_) | E::Async(_) => self.closure(expr),
+            other => self.operation(other),
+        }
+    }
+
+    fn target<T>(
+        &mut self,
+        label: Option<syn::Label>,
+        is_loop: bool,
+        resolve: impl FnOnce(&mut Self) -> T,
+    ) -> (TargetId, T) {
+        let target = self.program.targets.len();
+        self.program.targets.push(label.map(|label| label.name));
+        self.targets.push((target, is_loop));
+        let result = self.scoped(resolve);
+        self.targets.pop();
+        (target, result)
+    }
+
+    fn labelled_block(&mut self, block: syn::ExprBlock) -> Expr {
+        if block.label.is_none() {
+            return self.block(block.block);
+        }
+        let (target, mut resolved) =
+            self.target(block.label, false, |this| this.block(block.block));
+        if let Kind::Block(inner) = &mut resolved.kind {
+            inner.target = Some(target);
+        }
+        resolved
+    }
+
+    fn branch(&mut self, branch: syn::ExprIf) -> Expr {
+        let (condition, then) = self
+            .scoped(|this| (this.boxed(*branch.cond), Box::new(this.block(branch.then_branch))));
+        let otherwise = branch.else_branch.map(|(_, otherwise)| self.boxed(*otherwise));
+        Expr::new(Kind::If { condition, then, otherwise }, branch.if_token.span)
+    }
+
+    fn choice(&mut self, choice: syn::ExprMatch) -> Expr {
+        let scrutinee = self.boxed(*choice.expr);
+        let arms = choice.arms.into_iter().map(|arm| {
+            self.scoped(|this| {
+                let (pat, guard) = match arm.pat {
+                    Pat::Guard(guarded) => (*guarded.pat, Some(*guarded.guard)),
+                    pat => (pat, None),
+                };
+                let (pattern, guard) = (this.bind(pat), guard.map(|guard| this.expr(guard)));
+                Arm { attributes: arm.attrs, pattern, guard, body: this.expr(*arm.body) }
+            })
+        });
+        Expr::new(Kind::Match { scrutinee, arms: arms.collect() }, choice.match_token.span)
+    }
+
+    fn any_loop(&mut self, expr: syn::Expr) -> Expr {
+        let (span, (target, (head, body))) = match expr {
+            syn::Expr::Loop(e) => (
+                e.loop_token.span,
+                self.target(e.label, true, |this| (Head::Forever, this.block(e.body))),
+            ),
+            syn::Expr::While(e) => {
+                let resolve =
+                    |this: &mut Self| (Head::While(this.boxed(*e.cond)), this.block(e.body));
+                (e.while_token.span, self.target(e.label, true, resolve))
+            }
+            syn::Expr::ForLoop(e) => {
+                self.loops.push(e.expr.to_token_stream());
+                let items = self.boxed(*e.expr);
+                let resolve =
+                    |this: &mut Self| (Head::For(this.bind(*e.pat), items), this.block(e.body));
+                let resolved = self.target(e.label, true, resolve);
+                self.loops.pop();
+                (e.for_token.span, resolved)
+            }
+            _ => unreachable!("only called for loops"),
+        };
+        Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span)
+    }
+
+    fn find_target(&self, label: Option<&Lifetime>) -> Option<TargetId> {
+        let label_of = |target: TargetId| self.program.targets[target].as_ref();
+        let mut candidates = self.targets.iter().rev().filter(|(target, is_loop)| match label {
+            Some(_) => label_of(*target) == label,
+            None => *is_loop,
+        });
+        let hygiene = |label: Option<&Lifetime>| tokens::hygiene(label?.ident.span());
+        let exact =
+            candidates.clone().find(|(target, _)| hygiene(label_of(*target)) == hygiene(label));
+        exact.filter(|_| label.is_some()).or(candidates.next()).map(|(target, _)| *target)
+    }
+
+    fn jump(&mut self, expr: syn::Expr) -> Expr {
+        let (span, jump, value) = match expr {
+            syn::Expr::Break(e) => {
+                (e.break_token.span, self.find_target(e.label.as_ref()).map(Jump::Break), e.expr)
+            }
+            syn::Expr::Continue(e) => {
+                let is_loop = |target: &TargetId| self.targets.contains(&(*target, true));
+                (
+                    e.continue_token.span,
+                    self.find_target(e.label.as_ref()).filter(is_loop).map(Jump::Continue),
+                    None,
+                )
+            }
+            syn::Expr::Return(e) => (e.return_token.span, Some(Jump::Return), e.expr),
+            syn::Expr::Try(e) => {
+                let (question, operand) = (e.question_token, self.expr(*e.expr));
+                return match self.enclosure {
+                    Some(Enclosure::Closure) => {
+                        operations::suffixed(Shape::Other, Access::Value, operand, &question)
+                    }
+                    Some(Enclosure::Defer) => self.error(question.span, LEAVES_DEFER),
+                    _ => Expr::new(Kind::Try(Box::new(operand)), question.span),
+                };
+            }
+            _ => unreachable!("only called for jumps"),
+        };
+        let value = value.map(|value| self.expr(*value));
+        match (jump, self.enclosure) {
+            (Some(Jump::Return) | None, Some(Enclosure::Defer)) => self.error(span, LEAVES_DEFER),
+            (Some(Jump::Return), Some(Enclosure::Closure)) => {
+                let operands = value.into_iter().map(|value| (Access::Value, value)).collect();
+                Expr::op(
+                    Shape::Other,
+                    span,
+                    operands,
+                    move |value| quote::quote_spanned!(span=> return #(#value)*),
+                )
+            }
+            (Some(jump), _) => Expr::new(Kind::Jump(jump, value.map(Box::new)), span),
+            (None, _) => self.error(span, "there is no enclosing loop or label for this to leave"),
+        }
+    }
+
+    fn closure(&mut self, expr: syn::Expr) -> Expr {
+        let first_local = self.program.locals.len();
+        let (span, by_move, arity, head, body) = self.enclosed(Enclosure::Closure, |this| match expr {
+            syn::Expr::Closure(mut closure) => {
+                closure.inputs.iter().for_each(|input| _ = this.bind(input.clone()));
+                let body = this.expr(std::mem::replace(&mut *closure.body, syn::Expr::PLACEHOLDER));
+                let syn::ExprClosure { lifetimes, constness, asyncness, capture, inputs, output, .. } = closure;
+                let (open, close) = (closure.inputs_begin, closure.inputs_end);
+                let head = quote!(#lifetimes #constness #asyncness #capture #open #inputs #close #output);
+                (open.span, capture.is_some(), asyncness.is_none().then_some(inputs.len()), head, body)
+            }
+            syn::Expr::Async(block) => {
+                let mut head = block.async_token.to_token_stream();
+                block.capture.to_tokens(&mut head);
+                (block.async_token.span, block.capture.is_some(), None, head, this.block(block.block))
+            }
+            _ => unreachable!("only called for closures and async blocks"),
+        });
+        let own_locals = first_local..self.program.locals.len();
+        Expr::new(
+            Kind::Closure(Closure { by_move, arity, own_locals, head, body: Box::new(body) }),
+            span,
+        )
+    }
+}
+
+const LEAVES_DEFER: &str =
+    "a `defer!` block cannot be left early, as it runs while its scope ends: use `if` instead";

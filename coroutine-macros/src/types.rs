@@ -1,0 +1,107 @@
+//! What the spelling of a type, or the name of a method, tells a macro that sees no types.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, PathArguments, Type};
+
+const SCALARS: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+/// Types that are a few words long, whatever they hold.
+const SMALL: &str = "Arc BTreeMap BTreeSet BinaryHeap Box Channel CoroutineId Duration Entity \
+    HashMap HashSet Rc Signal String Vec Vec2 Vec3 VecDeque Wait";
+
+/// Methods that take an `Iterator` by value.
+pub const ITERATOR_CONSUMERS: &str = "chain cloned collect copied count cycle enumerate filter \
+    filter_map flat_map flatten fold for_each fuse inspect last map map_while max max_by \
+    max_by_key min min_by min_by_key partition peekable product reduce rev rfold scan skip \
+    skip_while step_by sum take take_while unzip zip";
+/// Methods that take an `Option`, a `Result` or an array by value, and have generic parameters.
+pub const WRAPPER_CONSUMERS: &str = "and and_then filter inspect inspect_err is_err_and is_none_or \
+    is_ok_and is_some_and map map_err map_or map_or_else ok_or ok_or_else or or_else \
+    unwrap_or_else zip";
+/// Methods that only borrow, by convention. Where one does not, rustc reports a use after a move.
+pub const BORROWERS: &str = "as_mut as_ref as_slice as_str borrow borrow_mut chars clear clone \
+    contains contains_key first get get_mut insert is_empty is_none is_some iter iter_mut len \
+    next pop push push_str remove to_owned to_string trim";
+
+pub fn lists(list: &str, name: &impl ToString) -> bool {
+    let name = name.to_string();
+    list.split(' ').any(|word| word == name)
+}
+
+pub fn unwrapped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => unwrapped(&group.elem),
+        Type::Paren(paren) => unwrapped(&paren.elem),
+        _ => ty,
+    }
+}
+
+pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+    match unwrapped(ty) {
+        Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
+        _ => None,
+    }
+}
+
+pub fn first_argument(ty: &Type) -> Option<&Type> {
+    match &last_segment(ty)?.arguments {
+        PathArguments::AngleBracketed(list) => match list.args.first()? {
+            GenericArgument::Type(argument) => Some(argument),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn is_scalar(ty: &Type) -> bool {
+    last_segment(ty).is_some_and(|segment| lists(SCALARS, &segment.ident))
+}
+
+/// Whether `ty` certainly has no destructor.
+pub fn is_plain(ty: &Type) -> bool {
+    match unwrapped(ty) {
+        Type::Reference(_) | Type::Ptr(_) | Type::FnPtr(_) => true,
+        Type::Array(array) => is_plain(&array.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_plain),
+        other => is_scalar(other),
+    }
+}
+
+pub fn is_small_name(name: &syn::Ident) -> bool {
+    lists(SMALL, name) || lists(SCALARS, name)
+}
+
+pub fn is_small(ty: &Type) -> bool {
+    match unwrapped(ty) {
+        Type::Reference(_) | Type::Ptr(_) | Type::FnPtr(_) => true,
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_small),
+        other => last_segment(other).is_some_and(|segment| is_small_name(&segment.ident)),
+    }
+}
+
+/// Whether the runtime can make a `ty` out of nothing, with no visible effect. See its `Exit`.
+pub fn has_placeholder(ty: &Type) -> bool {
+    match (unwrapped(ty), last_segment(ty)) {
+        (Type::Tuple(tuple), _) => tuple.elems.is_empty(),
+        (_, Some(segment)) if segment.ident == "Result" => {
+            first_argument(ty).is_some_and(has_placeholder)
+        }
+        (_, Some(segment)) => lists("Option String Vec", &segment.ident) || is_scalar(ty),
+        _ => false,
+    }
+}
+
+/// `ty` as a `let` or a closure may spell it: with `_` for each `impl Trait`.
+pub fn nameable(ty: &Type) -> Type {
+    struct Infer;
+    impl VisitMut for Infer {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(_) => *ty = syn::parse_quote!(_),
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Infer.visit_type_mut(&mut ty);
+    ty
+}

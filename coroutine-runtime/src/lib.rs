@@ -1,0 +1,91 @@
+//! Coroutines for games, as plain enum state machines.
+//!
+//! ```
+//! use coroutine_runtime::prelude::*;
+//! use std::time::Duration;
+//!
+//! #[co::coroutine]
+//! fn flash(#[context] red: &mut bool) {
+//!     *red = true;
+//!     yield_!(Wait::seconds(0.2));
+//!     *red = false;
+//! }
+//!
+//! let (mut scheduler, mut red) = (Scheduler::new(), false);
+//! scheduler.start(&mut red, flash());
+//! assert!(red);
+//! scheduler.tick(&mut red, Duration::from_millis(200));
+//! assert!(!red);
+//! ```
+//!
+//! A gameplay coroutine is a [`Script`], which a [`Scheduler`] drives. With `yields = T` it is a
+//! [`Coroutine`], which its caller drives.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `std` (default) | Catching panics for the fault handler, and printing faults that it does not take |
+//! | `serde` | `#[derive(Serialize, Deserialize)]` on coroutines, and `Registry` for save files |
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod combinators;
+mod events;
+mod fault;
+mod generator;
+mod ids;
+mod inspect;
+mod keywords;
+mod lowering;
+#[cfg(feature = "serde")]
+mod save;
+mod scheduler;
+mod script;
+mod wait;
+
+pub use combinators::{
+    Either, Either3, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll, Timeout,
+    fixed_step, join, join_all, join3, race, race_all, race3, timeout,
+};
+pub use coroutine_macros::{coroutine, coroutines};
+#[cfg(target_has_atomic = "ptr")]
+pub use events::Flag;
+pub use events::{Channel, Ended, Receive, ended};
+pub use fault::{Cause, Ending, Fault};
+pub use generator::{BoxedCoroutine, Context, Coroutine, CoroutineState, Lent, Sent, Shared};
+pub use ids::{CoroutineId, Owner, Signal, Tags, Target};
+pub use inspect::{Call, Clocks, Inspection, Report, Waiting};
+#[cfg(feature = "serde")]
+pub use save::{LoadError, Maker, Refused, Registry, Save, SaveError};
+pub use scheduler::{Frame, Scheduler, Snapshot};
+pub use script::{BoxedScript, NotClone, Script};
+pub use wait::Wait;
+
+/// What generated code refers to. Not a public interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::lowering::*;
+}
+
+/// All that a game needs: `use coroutine_runtime::prelude::*;`.
+pub mod prelude {
+    /// Gives the attribute a path, as rustc reserves its bare name: `#[co::coroutine]`.
+    pub mod co {
+        pub use crate::coroutine;
+    }
+
+    // Generated code finds the crate by this name, even if the dependency is renamed.
+    #[doc(hidden)]
+    pub use crate as coroutine_runtime;
+    #[cfg(feature = "serde")]
+    pub use crate::Registry;
+    pub use crate::{
+        BoxedCoroutine, BoxedScript, Channel, Coroutine, CoroutineId, CoroutineState, Either,
+        Either3, Ending, Frame, Owner, Scheduler, Script, Signal, Snapshot, Tags, Wait, coroutines,
+        defer, ended, fixed_step, join, join_all, join3, race, race_all, race3, timeout,
+        wait_until, wait_while, yield_, yield_from,
+    };
+}

@@ -1,0 +1,340 @@
+//! A generated enum and its step closure, as a [`Script`] or a [`Coroutine`].
+
+use alloc::format;
+use alloc::string::String;
+use core::fmt::{self, Debug};
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+
+use super::exit::{Exit, Step};
+use crate::{
+    Call, Clocks, Context, Coroutine, CoroutineState, Frame, NotClone, Script, Wait, inspect,
+};
+
+/// Its name, its file, and one site for each variant that has code.
+pub struct Function(pub &'static str, pub &'static str, pub &'static [Site]);
+
+/// The variant, its line, what it yields, and the sites that follow it. One past the last is the end.
+pub struct Site(pub &'static str, pub u32, pub &'static str, pub &'static [usize]);
+
+pub enum Position {
+    At(usize),
+    Finished,
+    Panicked,
+}
+
+/// A generated enum. For a generator, `W` is `()`.
+pub trait State<W>: Sized {
+    const FUNCTION: &'static Function;
+    const FINISHED: Self;
+    const PANICKED: Self;
+    const DEFERS: bool = false;
+    /// Changes with the function's code. See the macro's `fingerprint`.
+    const FINGERPRINT: u64 = 0;
+
+    fn position(&self) -> Position;
+
+    fn child(&self) -> Option<&dyn Child<W>> {
+        None
+    }
+
+    fn child_mut(&mut self) -> Option<&mut dyn Child<W>> {
+        None
+    }
+
+    fn try_clone(&self) -> Option<Self> {
+        None
+    }
+
+    fn locals(&self) -> Option<&dyn Debug> {
+        None
+    }
+}
+
+/// A script, whatever it returns.
+pub trait Child<W> {
+    fn stop_child(&mut self, world: &mut W, frame: &mut Frame<W>);
+    fn describe_child(&self, clocks: &Clocks) -> Call;
+}
+
+impl<W, M: Script<W>> Child<W> for M {
+    fn stop_child(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        self.stop(world, frame);
+    }
+
+    fn describe_child(&self, clocks: &Clocks) -> Call {
+        self.describe(clocks)
+    }
+}
+
+/// The state of a function that did not compile.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Broken;
+
+impl<W> State<W> for Broken {
+    const FUNCTION: &'static Function = &Function("", "", &[]);
+    const FINISHED: Self = Self;
+    const PANICKED: Self = Self;
+
+    fn position(&self) -> Position {
+        Position::Panicked
+    }
+}
+
+/// The closures `F` capture nothing, so this is exactly as large as the enum `S`.
+pub struct Machine<S, F, W, Types> {
+    state: S,
+    code: F,
+    types: PhantomData<fn(&mut W) -> Types>,
+}
+
+pub struct Generator<C, Y, X>(PhantomData<(C, Y, X)>);
+
+#[inline(always)]
+pub fn script<W, S, X, F, G>(state: S, step: F, abilities: G) -> Machine<S, (F, G), W, X>
+where
+    X: Exit,
+    F: Fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>) -> X,
+    G: Fn(&X::Output) -> Abilities<X::Output>,
+{
+    Machine { state, code: (step, abilities), types: PhantomData }
+}
+
+#[inline(always)]
+pub fn generator<C, Y, S, X, F>(state: S, step: F) -> Machine<S, F, (), Generator<C, Y, X>>
+where
+    C: for<'a> Context<'a>,
+    F: for<'a> Fn(&mut S, <C as Context<'a>>::Input, &mut Step<Y>) -> X,
+{
+    Machine { state, code: step, types: PhantomData }
+}
+
+/// What can be done with a return value, which depends on its type.
+pub struct Abilities<T> {
+    pub failure: fn(&T) -> Option<String>,
+    pub clone: fn(&T) -> Option<T>,
+}
+
+pub fn unit_abilities((): &()) -> Abilities<()> {
+    Abilities { failure: |()| None, clone: |()| Some(()) }
+}
+
+/// Drops what is still in the enum if a step unwinds.
+struct Unwinding<'a, S: State<W>, W>(&'a mut S, PhantomData<W>);
+
+impl<S: State<W>, W> Drop for Unwinding<'_, S, W> {
+    fn drop(&mut self) {
+        *self.0 = S::PANICKED;
+    }
+}
+
+#[inline(always)]
+fn advance<S: State<W>, W, Y, X: Exit>(
+    state: &mut S,
+    code: impl FnOnce(&mut S, &mut Step<Y>) -> X,
+) -> CoroutineState<Y, X::Output> {
+    let (guard, mut step) =
+        (Unwinding(state, PhantomData), Step { yielded: None, stopping: false });
+    let exit = code(guard.0, &mut step);
+    core::mem::forget(guard);
+    if let Some(value) = step.yielded {
+        return CoroutineState::Yielded(value);
+    }
+    *state = S::FINISHED;
+    CoroutineState::Complete(exit.into_output())
+}
+
+impl<W, S, X, F, G> Script<W> for Machine<S, (F, G), W, X>
+where
+    S: State<W>,
+    X: Exit,
+    F: Fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>) -> X + Copy,
+    G: Fn(&X::Output) -> Abilities<X::Output> + Copy,
+{
+    type Output = X::Output;
+
+    #[inline(always)]
+    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, X::Output> {
+        advance(
+            &mut self.state,
+            #[inline(always)]
+            |state, step| (self.code.0)(state, world, frame, step),
+        )
+    }
+
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        let mut state = core::mem::replace(&mut self.state, S::FINISHED);
+        if let Some(child) = state.child_mut() {
+            child.stop_child(world, frame);
+        }
+        // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
+        if S::DEFERS && matches!(state.position(), Position::At(1..)) {
+            (self.code.0)(&mut state, world, frame, &mut Step { yielded: None, stopping: true });
+        }
+    }
+
+    fn name(&self) -> &'static str {
+        S::FUNCTION.0
+    }
+
+    fn describe(&self, clocks: &Clocks) -> Call {
+        Call {
+            location: self.site().map(|site| (S::FUNCTION.1, site.1)),
+            locals: self.state.locals().map(|locals| format!("{locals:?}")),
+            children: self
+                .state
+                .child()
+                .map(|child| child.describe_child(clocks))
+                .into_iter()
+                .collect(),
+            ..Call::new(S::FUNCTION.0)
+        }
+    }
+
+    #[inline]
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(Self { state: self.state.try_clone().ok_or(NotClone(S::FUNCTION.0))?, ..*self })
+    }
+
+    #[inline]
+    fn failure(&self, output: &X::Output) -> Option<String> {
+        ((self.code.1)(output).failure)(output)
+    }
+
+    fn clone_output(&self, output: &X::Output) -> Option<X::Output> {
+        ((self.code.1)(output).clone)(output)
+    }
+
+    fn diagram(&self) -> Option<String> {
+        Some(inspect::diagram(S::FUNCTION))
+    }
+}
+
+impl<C, Y, S, X, F> Coroutine<C> for Machine<S, F, (), Generator<C, Y, X>>
+where
+    C: for<'a> Context<'a>,
+    S: State<()>,
+    X: Exit,
+    F: for<'a> Fn(&mut S, <C as Context<'a>>::Input, &mut Step<Y>) -> X,
+{
+    type Yield = Y;
+    type Return = X::Output;
+
+    #[inline(always)]
+    fn resume(&mut self, input: <C as Context<'_>>::Input) -> CoroutineState<Y, X::Output> {
+        advance(
+            &mut self.state,
+            #[inline(always)]
+            |state, step| (self.code)(state, input, step),
+        )
+    }
+
+    fn diagram(&self) -> Option<String> {
+        Some(inspect::diagram(S::FUNCTION))
+    }
+}
+
+impl<Y, S: State<()>, X: Exit, F: Fn(&mut S, (), &mut Step<Y>) -> X> Iterator
+    for Machine<S, F, (), Generator<(), Y, X>>
+{
+    type Item = Y;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Y> {
+        if let Position::Finished = self.state.position() {
+            return None;
+        }
+        match self.resume(()) {
+            CoroutineState::Yielded(item) => Some(item),
+            CoroutineState::Complete(_) => None,
+        }
+    }
+}
+
+impl<S: State<W>, F, W, T> Machine<S, F, W, T> {
+    fn site(&self) -> Option<&'static Site> {
+        if let Position::At(index) = self.state.position() {
+            S::FUNCTION.2.get(index)
+        } else {
+            None
+        }
+    }
+}
+
+impl<S: Clone, F: Copy, W, T> Clone for Machine<S, F, W, T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { state: self.state.clone(), ..*self }
+    }
+}
+
+impl<S: PartialEq, F, W, T> PartialEq for Machine<S, F, W, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.state == other.state
+    }
+}
+
+impl<S: Eq, F, W, T> Eq for Machine<S, F, W, T> {}
+
+impl<S: Hash, F, W, T> Hash for Machine<S, F, W, T> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.state.hash(hasher);
+    }
+}
+
+impl<S: Debug + State<W>, F, W, T> Debug for Machine<S, F, W, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Function(name, file, _) = S::FUNCTION;
+        match self.site() {
+            Some(Site(_, line, ..)) => write!(f, "{name} at {file}:{line}, ")?,
+            None => write!(f, "{name}, ")?,
+        }
+        self.state.fmt(f)
+    }
+}
+
+/// A variant's name holds its fingerprint. A binary format drops names, so it gets the function's.
+#[cfg(feature = "serde")]
+mod saving {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Machine, PhantomData, State};
+
+    impl<S: Serialize + State<W>, F, W, T> Serialize for Machine<S, F, W, T> {
+        fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
+            if serializer.is_human_readable() {
+                self.state.serialize(serializer)
+            } else {
+                (S::FINGERPRINT, &self.state).serialize(serializer)
+            }
+        }
+    }
+
+    impl<'de, S: Deserialize<'de> + State<W>, F: Copy, W, T> Deserialize<'de> for Machine<S, F, W, T> {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let state = if deserializer.is_human_readable() {
+                S::deserialize(deserializer).map(|state| (S::FINGERPRINT, state))
+            } else {
+                Deserialize::deserialize(deserializer)
+            };
+            let refuse = |reason: &dyn core::fmt::Display| {
+                D::Error::custom(format_args!(
+                    "the saved state does not fit coroutine `{}`: {reason}",
+                    S::FUNCTION.0
+                ))
+            };
+            let (fingerprint, state) = state.map_err(|error| refuse(&error))?;
+            if fingerprint != S::FINGERPRINT {
+                return Err(refuse(&"its code has changed"));
+            }
+            const { assert!(size_of::<F>() == 0) };
+            #[allow(unsafe_code)]
+            // SAFETY: `F` is made of the closures that the macro wrote. They capture nothing, so
+            // their one value has no bytes and vouches for nothing.
+            let code = unsafe { core::mem::zeroed() };
+            Ok(Self { state, code, types: PhantomData })
+        }
+    }
+}

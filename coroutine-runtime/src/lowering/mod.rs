@@ -1,0 +1,135 @@
+//! What generated code needs from a library.
+
+#![allow(missing_docs, reason = "only generated code names these")]
+
+pub mod cursor;
+mod exit;
+mod machine;
+mod probe;
+pub mod savable;
+mod verdict;
+
+pub use core::convert::{Infallible, identity};
+pub use core::default::Default;
+pub use core::iter::{IntoIterator, Iterator};
+pub use core::mem::replace;
+pub use core::ops::ControlFlow;
+pub use core::option::Option::{self, None, Some};
+
+pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept};
+pub use machine::{
+    Abilities, Broken, Child, Function, Position, Site, State, generator, script, unit_abilities,
+};
+pub use probe::probe;
+#[cfg(feature = "serde")]
+pub use serde;
+pub use verdict::{Borrowed, holds};
+
+pub use crate::{
+    __abilities as abilities, __keep as keep, __require as require,
+    __require_serde_feature as require_serde_feature, __savable as savable, __start as start,
+    __types_only as types_only, Lent, Sent, Shared, Wait,
+};
+
+/// The bound that stands for each derive.
+pub mod derived {
+    pub use core::clone::Clone;
+    pub use core::cmp::{Eq, PartialEq};
+    pub use core::fmt::Debug;
+    pub use core::hash::Hash;
+
+    #[cfg(feature = "serde")]
+    pub use serde::{Serialize, de::DeserializeOwned as Deserialize};
+}
+
+/// Stand-ins for our macros in a body that has an error, so that the editor still understands it.
+pub mod inert {
+    pub use crate::{
+        __inert as wait_until, __inert as wait_while, __inert as yield_,
+        __inert_call as yield_from, __inert_defer as defer,
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __inert {
+    ($(label = $label:literal)?) => {
+        ()
+    };
+    ($operand:expr $(, $($rest:tt)*)?) => {{
+        let _ = $operand;
+    }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __inert_call {
+    ($($child:expr $(, $($rest:tt)*)?)?) => {{
+        $(let _ = $child;)?
+        $crate::__private::any()
+    }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __inert_defer {
+    ($($cleanup:tt)*) => { if false { $($cleanup)*; } };
+}
+
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __require_serde_feature {
+    () => {};
+}
+
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __require_serde_feature {
+    () => {
+        ::core::compile_error!("to derive `Serialize` or `Deserialize`, turn on the `serde` feature of coroutine-runtime");
+    };
+}
+
+/// Code that rustc infers types in, but neither borrow-checks nor runs.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __types_only {
+    ($($code:tt)*) => {
+        #[allow(unreachable_code)]
+        if false {
+            $crate::__private::never();
+            $($code)*
+        }
+    };
+}
+
+#[cold]
+#[inline(never)]
+pub fn never() -> ! {
+    unreachable!("a coroutine is not in the state that it was saved in")
+}
+
+pub fn any<T>() -> T {
+    never()
+}
+
+#[inline(always)]
+pub fn touch<T: ?Sized>(_: &T) {}
+
+pub fn same_type<T>(_: &T, _: &T) {}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+pub fn resumed_after_finish(name: &str) -> ! {
+    panic!("coroutine `{name}` was resumed after it finished")
+}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+pub fn resumed_after_panic(name: &str) -> ! {
+    panic!("coroutine `{name}` was resumed after it panicked")
+}

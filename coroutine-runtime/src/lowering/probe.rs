@@ -1,0 +1,144 @@
+//! Asks rustc about a type that the macro cannot see.
+//!
+//! Method lookup skips an inherent method whose bounds do not hold, and follows `Deref` to the next
+//! level. So each question is a method that several levels answer, the first that applies winning.
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Debug;
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::panic::UnwindSafe;
+
+use super::cursor::Text;
+use super::savable::Savable;
+use super::verdict::{Borrowed, Discard, Keep, No, Unprintable, Yes};
+
+pub struct Probe<T: ?Sized, const LEVEL: u8>(PhantomData<T>);
+
+#[inline(always)]
+pub fn probe<T: ?Sized>(_: Option<&T>) -> Probe<T, 0> {
+    Probe(PhantomData)
+}
+
+macro_rules! levels {
+    ($($level:literal)*) => {$(
+        impl<T: ?Sized> Deref for Probe<T, $level> {
+            type Target = Probe<T, { $level + 1 }>;
+
+            #[inline(always)]
+            fn deref(&self) -> &Self::Target {
+                &Probe(PhantomData)
+            }
+        }
+    )*};
+}
+levels!(0 1 2 3 4 5 6);
+
+/// Each question, then the answer at each level for the types that it applies to.
+macro_rules! questions {
+    ($($name:ident { $($level:literal [$($generics:tt)*] $ty:ty => $answer:ty = $value:expr;)* })*) => {$($(
+        impl<$($generics)*> Probe<$ty, $level> {
+            #[inline(always)]
+            pub fn $name(&self) -> $answer {
+                $value
+            }
+        }
+    )*)*};
+}
+
+questions! {
+    // What becomes of an unused local that cannot hold a borrow of the context or of a local.
+    owned {
+        0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
+        1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
+        2 [T] T => Keep<T> = Keep(PhantomData);
+    }
+    // Of one that may. Types do not show lifetimes, so from level 2 on this guesses. A wrong `Keep`
+    // fails to borrow-check, and a wrong `Discard` fails its assertion.
+    maybe_borrowing {
+        0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
+        1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
+        2 [T: HasDrop] T => Keep<T> = Keep(PhantomData);
+        3 [T: Iterator] T => Discard<T, true> = Discard(PhantomData);
+        4 [T: Clone] T => Keep<T> = Keep(PhantomData);
+        5 [T: Deref] T => Discard<T, true> = Discard(PhantomData);
+        // That is, it holds no `&mut`.
+        6 [T: UnwindSafe] T => Keep<T> = Keep(PhantomData);
+        7 [T] T => Discard<T, true> = Discard(PhantomData);
+    }
+    peel {
+        0 [T: Pointer] T => Probe<T::Target, 0> = Probe(PhantomData);
+        1 [T: ?Sized] T => Probe<T, 0> = Probe(PhantomData);
+    }
+    is_result {
+        0 [T, E: Debug] Result<T, E> => Yes = Yes;
+        1 [T, E] Result<T, E> => Unprintable = Unprintable;
+        2 [T] T => No = No;
+    }
+}
+
+macro_rules! tests {
+    ($($name:ident: [$($generics:tt)*] $ty:ty;)*) => {
+        questions!($($name { 0 [$($generics)*] $ty => Yes = Yes; 1 [T: ?Sized] T => No = No; })*);
+    };
+}
+
+tests! {
+    is_borrowed: [] Borrowed;
+    is_clone: [T: Clone] T;
+    is_copy: [T: Copy] T;
+    is_deref: [T: Deref + ?Sized] T;
+    is_drop: [T: HasDrop] T;
+    is_into_iterator: [T: IntoIterator] T;
+    is_iterator: [T: Iterator] T;
+    is_reference: [T: Reference] T;
+    is_savable: [T: Savable] T;
+    is_scalar: [T: Scalar] T;
+    is_sequence: [T: Sequence + ?Sized] T;
+    is_shared_reference: [T: ?Sized] &T;
+    is_standard: [T: Standard + ?Sized] T;
+    is_text: ['a, T: Text<'a>] T;
+    is_wrapper: [T: Wrapper] T;
+}
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $name:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$(
+        $(#[$doc])*
+        pub trait $name {}
+        $(#[allow(drop_bounds)] impl<$($generics)*> $name for $ty {})*
+    )*};
+}
+
+kinds! {
+    HasDrop: [T: Drop] T;
+    /// Nothing but the allocator can tell when it is dropped.
+    Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
+    Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
+    Scalar: [] bool, [] f32, [] f64, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
+        [] u8, [] u16, [] u32, [] u64, [] u128, [] usize;
+    /// Its iterators can skip any number of items at once.
+    Sequence: [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [] str, [] String,
+        [T: Sequence + ?Sized] &T, [T: Sequence + ?Sized] &mut T, [T: Sequence + ?Sized] Box<T>, [T: Sequence + ?Sized] Rc<T>;
+    /// Indexing it and its `as_…` methods run no user code.
+    Standard: [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [] str, [] String, [T] Option<T>, [T, E] Result<T, E>;
+    Wrapper: [T] Option<T>, [T, E] Result<T, E>, [T, const N: usize] [T; N];
+}
+
+/// Dereferencing it runs no user code.
+pub trait Pointer: Deref {}
+impl<T: ?Sized> Pointer for &T {}
+impl<T: ?Sized> Pointer for &mut T {}
+impl<T: ?Sized> Pointer for Box<T> {}
+impl<T: ?Sized> Pointer for Rc<T> {}
+
+#[cfg(target_has_atomic = "ptr")]
+mod shared {
+    use alloc::sync::Arc;
+
+    impl<T: ?Sized> super::Pointer for Arc<T> {}
+    impl<T: super::Sequence + ?Sized> super::Sequence for Arc<T> {}
+}

@@ -1,0 +1,407 @@
+//! All that the scheduler knows of its coroutines, apart from their machines.
+
+use alloc::collections::{BinaryHeap, VecDeque};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::cmp::Reverse;
+
+use super::clock::{Clock, Deadline, Times};
+use super::extras::Extras;
+use super::lane::{Handle, Lane, Page, Status, Task};
+use super::lists::{Lists, Role};
+use super::mail::Post;
+use super::map::{Key, Topic};
+use super::turn::Turn;
+use super::waiting::Armed;
+use super::wheel::Wheel;
+use super::{NONE, reusing_clone};
+use crate::{Cause, CoroutineId, Ending, Fault, Tags};
+
+/// How many coroutines that are spawned during a tick first run in it.
+pub(crate) const SPAWNS_PER_TICK: u32 = 65_536;
+pub(crate) const ENDINGS_REMEMBERED: usize = 256;
+
+/// The places of one function's machines.
+#[derive(Default)]
+pub(crate) struct Shelf {
+    /// `None` after a load, for a function that had no machine saved and is not registered.
+    pub type_id: Option<TypeId>,
+    /// Its name as in a save, and as this program knows it once it has been spawned.
+    pub function: String,
+    pub name: &'static str,
+    pub len: u32,
+    pub free: Vec<u32>,
+}
+reusing_clone!(Shelf { type_id, function, name, len, free });
+
+/// A stopped coroutine whose clean-up has yet to run.
+#[derive(Clone, Copy)]
+pub(crate) struct Stopped {
+    pub id: CoroutineId,
+    pub pool: u16,
+    pub index: u32,
+}
+
+/// What lasts from one call of the scheduler to the next, and so goes in a snapshot.
+#[derive(Default)]
+pub(crate) struct Books {
+    pub grouped: bool,
+    pub now: Times,
+    pub delta: u64,
+    pub time_scale: f32,
+    pub next_serial: u64,
+    pub next_signal: u64,
+    pub running: usize,
+    /// Counts ticks and phase calls.
+    pub pass: u32,
+    pub end_of_frame_was_called: bool,
+    /// One, or if `grouped` one for each shelf.
+    pub lanes: Vec<Lane>,
+    pub shelves: Vec<Shelf>,
+    pub types: Vec<(TypeId, u16)>,
+    pub wheels: [Wheel; 3],
+    pub lists: Lists,
+    pub extras: Vec<Extras>,
+    pub free_extras: Vec<u32>,
+    pub post: Post,
+    pub stopped: VecDeque<Stopped>,
+    /// The latest endings other than `Completed`.
+    pub endings: VecDeque<(CoroutineId, Ending)>,
+    /// All that ended badly and have left `endings` have a lower serial number.
+    pub forgotten_below: u64,
+}
+reusing_clone!(Books {
+    grouped,
+    now,
+    delta,
+    time_scale,
+    next_serial,
+    next_signal,
+    running,
+    pass,
+    end_of_frame_was_called,
+    lanes,
+    shelves,
+    types,
+    wheels,
+    lists,
+    extras,
+    free_extras,
+    post,
+    stopped,
+    endings,
+    forgotten_below
+});
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Pass {
+    /// Between calls, or in `start` or `shutdown`.
+    #[default]
+    None,
+    Tick,
+    Phase,
+}
+
+/// The books, and what is only needed during a call.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub books: Books,
+    pub turn: Turn,
+    pub pass: Pass,
+    /// The coroutine being resumed, while `stepping`.
+    pub current: Handle,
+    pub stepping: bool,
+    /// The one being cleaned up.
+    pub cleaning: Option<Stopped>,
+    /// The first whose turn in this tick has not come.
+    pub frontier: Handle,
+    /// Those woken after their turn.
+    pub late: BinaryHeap<Reverse<Handle>>,
+    pub spawns: u32,
+    /// This step has done more than wait for the next frame.
+    pub dirty: bool,
+    /// It may have changed who runs next.
+    pub interrupted: bool,
+    pub faults: VecDeque<Fault>,
+    pub handles: Vec<Handle>,
+    pub last_type: Option<(TypeId, u16)>,
+    old_pages: Vec<Page>,
+}
+
+impl Books {
+    pub fn new(grouped: bool, now: Times) -> Self {
+        // 8 ms a slot, so that waits of up to 17 s never move.
+        let wheels = [Wheel::new(23, now[0]), Wheel::new(23, now[1]), Wheel::new(0, now[2])];
+        let lanes = (!grouped).then(Lane::default).into_iter().collect();
+        Self {
+            grouped,
+            now,
+            time_scale: 1.0,
+            next_serial: 1,
+            next_signal: 1,
+            wheels,
+            lanes,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn task(&self, task: Handle) -> &Task {
+        &self.lanes[usize::from(task.lane)].tasks[task.position as usize]
+    }
+
+    #[inline]
+    pub fn task_mut(&mut self, task: Handle) -> &mut Task {
+        &mut self.lane(task).tasks[task.position as usize]
+    }
+
+    #[inline]
+    pub fn lane(&mut self, task: Handle) -> &mut Lane {
+        &mut self.lanes[usize::from(task.lane)]
+    }
+
+    #[inline]
+    pub fn id(&self, task: Handle) -> CoroutineId {
+        CoroutineId::new(self.task(task).serial(), task.lane)
+    }
+
+    pub fn find(&self, id: CoroutineId) -> Option<Handle> {
+        Some(Handle {
+            lane: id.lane(),
+            position: self.lanes.get(usize::from(id.lane()))?.find(id.serial())?,
+        })
+    }
+
+    /// All that are running, in the order of resuming.
+    pub fn all(&self) -> impl Iterator<Item = Handle> {
+        self.lanes.iter().zip(0..=u16::MAX).flat_map(|(Lane { tasks, .. }, lane)| {
+            tasks
+                .iter()
+                .zip(0..)
+                .filter(|(task, _)| task.status != Status::Ended)
+                .map(move |(_, position)| Handle { lane, position })
+        })
+    }
+
+    pub fn add_shelf(&mut self, type_id: Option<TypeId>, function: &str) -> u16 {
+        let pool =
+            u16::try_from(self.shelves.len()).expect("a scheduler holds at most 65,536 functions");
+        self.shelves.push(Shelf { type_id, function: function.into(), ..Shelf::default() });
+        self.lanes.extend(self.grouped.then(Lane::default));
+        self.types.extend(type_id.map(|type_id| (type_id, pool)));
+        self.types.sort_unstable();
+        pool
+    }
+
+    #[inline]
+    pub fn take_place(&mut self, pool: u16) -> u32 {
+        let shelf = &mut self.shelves[usize::from(pool)];
+        shelf.free.pop().unwrap_or_else(|| {
+            shelf.len += 1;
+            shelf.free.reserve(shelf.len as usize);
+            shelf.len - 1
+        })
+    }
+
+    #[inline]
+    pub fn free_place(&mut self, pool: u16, index: u32) {
+        self.shelves[usize::from(pool)].free.push(index);
+    }
+
+    /// Adds a coroutine that is not awake yet.
+    #[inline]
+    pub fn add_task(&mut self, serial: u64, pool: u16, index: u32) -> Handle {
+        let lane = if self.grouped { pool } else { 0 };
+        self.running += 1;
+        Handle {
+            lane,
+            position: self.lanes[usize::from(lane)].push(Task::new(serial, pool, index)),
+        }
+    }
+
+    /// How a coroutine that is not running ended.
+    pub fn ending(&self, id: CoroutineId) -> Ending {
+        let known = self.endings.iter().rfind(|(ended, _)| *ended == id).map(|(_, ending)| *ending);
+        known.unwrap_or(if id.serial() < self.forgotten_below {
+            Ending::Forgotten
+        } else {
+            Ending::Completed
+        })
+    }
+
+    pub fn remember(&mut self, id: CoroutineId, ending: Ending) {
+        self.endings.reserve(ENDINGS_REMEMBERED - self.endings.len());
+        if self.endings.len() == ENDINGS_REMEMBERED
+            && let Some((oldest, _)) = self.endings.pop_front()
+        {
+            self.forgotten_below = self.forgotten_below.max(oldest.serial() + 1);
+        }
+        self.endings.push_back((id, ending));
+    }
+}
+
+impl Ledger {
+    pub fn new(books: Books) -> Self {
+        Self { books, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn interrupt(&mut self) {
+        (self.dirty, self.interrupted) = (true, true);
+    }
+
+    #[inline]
+    pub fn pool_of(&mut self, type_id: TypeId, function: &'static str) -> u16 {
+        match self.last_type {
+            Some((last, pool)) if last == type_id => pool,
+            _ => self.find_pool(type_id, function),
+        }
+    }
+
+    fn find_pool(&mut self, type_id: TypeId, function: &'static str) -> u16 {
+        let books = &mut self.books;
+        let pool = match books.types.binary_search_by_key(&type_id, |(known, _)| *known) {
+            Ok(found) => books.types[found].1,
+            // A function keeps the place in `grouped` order that it had before a save.
+            Err(at) => match books
+                .shelves
+                .iter()
+                .position(|shelf| shelf.type_id.is_none() && shelf.function == function)
+            {
+                Some(pool) => {
+                    books.shelves[pool].type_id = Some(type_id);
+                    books.types.insert(at, (type_id, pool as u16));
+                    pool as u16
+                }
+                None => books.add_shelf(Some(type_id), function),
+            },
+        };
+        (books.shelves[usize::from(pool)].name, self.last_type) = (function, Some((type_id, pool)));
+        pool
+    }
+
+    /// Adds a coroutine, and gives the place for its machine.
+    #[inline]
+    pub fn spawn(&mut self, pool: u16, tags: Tags) -> (Handle, u32) {
+        let (serial, index) = (self.books.next_serial, self.books.take_place(pool));
+        assert!(serial < CoroutineId::MAX_SERIAL, "a scheduler spawns at most 2^48 coroutines");
+        self.books.next_serial += 1;
+        let task = self.books.add_task(serial, pool, index);
+        if tags != Tags::default() {
+            self.books.tag(task, tags);
+        }
+        if self.pass == Pass::Tick {
+            self.admit_to_tick(task);
+        } else {
+            self.books.lane(task).set_awake(task.position, false);
+        }
+        (task, index)
+    }
+
+    fn admit_to_tick(&mut self, task: Handle) {
+        self.spawns = self.spawns.saturating_add(1);
+        if self.spawns > SPAWNS_PER_TICK {
+            let next_tick = Deadline::exact(self.books.now[Clock::Frames as usize] + 1);
+            return self.books.sleep(task, Armed::Timer(Clock::Frames, next_tick));
+        }
+        let (previous, task_state) = (self.books.pass.wrapping_sub(1), self.books.task_mut(task));
+        (task_state.status, task_state.link) = (Status::Woken, previous);
+        self.wake(task);
+    }
+
+    /// Takes a coroutine off the books. Its machine is the caller's to dispose of.
+    #[inline]
+    pub fn end(&mut self, task: Handle, ending: Ending) {
+        let state = self.books.task(task);
+        if state.status != Status::Ready || state.flags != 0 || ending != Ending::Completed {
+            self.release(task, ending);
+        }
+        let lane = self.books.lane(task);
+        lane.tasks[task.position as usize].status = Status::Ended;
+        lane.set_asleep(task.position);
+        lane.ended += 1;
+        self.books.running -= 1;
+    }
+
+    fn release(&mut self, task: Handle, ending: Ending) {
+        let (id, state) = (self.books.id(task), *self.books.task(task));
+        self.books.forget_waits(task, None);
+        if state.has(Task::HAS_EXTRAS) {
+            self.books.remove_extras(task);
+        }
+        if ending != Ending::Completed {
+            self.books.remember(id, ending);
+        }
+        if state.has(Task::WATCHED) {
+            self.fire(Key(Topic::Finished, id.0), ending);
+        }
+    }
+
+    pub fn stop(&mut self, task: Handle) {
+        let (id, &Task { pool, index, .. }) = (self.books.id(task), self.books.task(task));
+        self.end(task, Ending::Stopped);
+        self.books.stopped.push_back(Stopped { id, pool, index });
+        self.interrupt();
+    }
+
+    pub fn stop_all(&mut self) {
+        let mut all = core::mem::take(&mut self.handles);
+        all.extend(self.books.all());
+        all.drain(..).for_each(|task| self.stop(task));
+        self.handles = all;
+    }
+
+    pub fn current_id(&self) -> CoroutineId {
+        self.cleaning.map_or_else(|| self.books.id(self.current), |stopped| stopped.id)
+    }
+
+    /// A fault of the coroutine that is running.
+    pub fn fault(&self, function: &'static str, cause: Cause) -> Fault {
+        let id = self.current_id();
+        let tags = self.books.find(id).map(|task| self.books.tags(task)).unwrap_or_default();
+        Fault { id, function, name: tags.name.map(String::from), owner: tags.owner, cause }
+    }
+
+    /// Drops the ended from each lane in which they are most. Handles change, so not during a pass.
+    #[inline]
+    pub fn compact(&mut self, lane: usize) {
+        let Lane { tasks, ended, .. } = &self.books.lanes[lane];
+        if *ended * 2 > tasks.len() {
+            self.compact_now(lane);
+        }
+    }
+
+    fn compact_now(&mut self, number: usize) {
+        let (books, mut lane) = (&mut self.books, Lane::default());
+        core::mem::swap(&mut lane, &mut books.lanes[number]);
+        lane.compact(&mut self.old_pages, |task, position| {
+            let mut link = NONE;
+            match task.status {
+                Status::Sleeping(clock) => {
+                    books.wheels[clock as usize].retarget(task.link, position)
+                }
+                Status::Listening | Status::Registered => link = task.link,
+                _ => {}
+            }
+            while link != NONE {
+                let node = &mut books.lists[link];
+                (node.task.position, link) = (position, node.sibling);
+                if let Role::Timer(clock) = node.role
+                    && node.previous != NONE
+                {
+                    books.wheels[clock as usize].retarget(node.previous, position);
+                }
+            }
+            for node in books
+                .extras_of(task)
+                .map_or([NONE; 2], |extras| extras.nodes)
+                .into_iter()
+                .filter(|&node| node != NONE)
+            {
+                books.lists[node].task.position = position;
+            }
+        });
+        books.lanes[number] = lane;
+    }
+}

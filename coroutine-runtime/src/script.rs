@@ -1,0 +1,132 @@
+//! Machines that a scheduler drives.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+
+use crate::{Call, Clocks, CoroutineState, Frame, Wait};
+
+/// A gameplay coroutine in the world `W`: what a function with `#[co::coroutine]` returns.
+///
+/// Implement it by hand for a kind of wait of your own. Only [`step`](Self::step) is required.
+#[must_use = "a coroutine does nothing until it is given to `yield_from!`, `spawn` or `start`"]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a gameplay coroutine of the world `{W}`",
+    label = "this cannot run in `{W}`",
+    note = "a coroutine runs in the world that its `#[context]` or `#[frame]` parameter names",
+    note = "one with neither runs anywhere, but calls only others like it: add `#[context] _: &mut YourWorld`"
+)]
+pub trait Script<W> {
+    /// What it returns.
+    type Output;
+
+    /// Runs to the next wait, or to the end. It is not called again after the end.
+    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output>;
+
+    /// Runs pending clean-up, when it is stopped or loses a race. It is dropped afterwards.
+    fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
+
+    /// What errors and the inspector call it.
+    fn name(&self) -> &'static str {
+        core::any::type_name::<Self>()
+    }
+
+    /// Where it is, for the inspector.
+    fn describe(&self, _clocks: &Clocks) -> Call {
+        Call::new(self.name())
+    }
+
+    /// A copy for a snapshot.
+    ///
+    /// # Errors
+    ///
+    /// If it, or a part of it, is not `Clone`.
+    fn try_clone(&self) -> Result<Self, NotClone>
+    where
+        Self: Sized,
+    {
+        Err(NotClone(self.name()))
+    }
+
+    /// A copy of what it returned, for a snapshot of a [`join`](crate::join) that is holding that.
+    fn clone_output(&self, _output: &Self::Output) -> Option<Self::Output> {
+        None
+    }
+
+    /// The error in `output`, which the scheduler reports if nothing else receives it.
+    fn failure(&self, _output: &Self::Output) -> Option<String> {
+        None
+    }
+
+    /// Its states and transitions as a Mermaid diagram, if `#[coroutine]` made it.
+    fn diagram(&self) -> Option<String> {
+        None
+    }
+
+    /// Moves it to the heap and forgets its type, for recursion and for lists of behaviours.
+    fn boxed<'a>(self) -> BoxedScript<'a, W, Self::Output>
+    where
+        Self: Sized + 'a,
+    {
+        BoxedScript(Box::new(self))
+    }
+}
+
+/// A snapshot could not be taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "cannot take a snapshot: `{0}` is not `Clone` (for a coroutine, put `#[derive(Clone)]` under its attribute)"
+)]
+pub struct NotClone(
+    /// The name of the machine.
+    pub &'static str,
+);
+
+/// Any gameplay coroutine with these types. See [`Script::boxed`].
+#[must_use = "a coroutine does nothing until it is given to `yield_from!`, `spawn` or `start`"]
+pub struct BoxedScript<'a, W, R = ()>(Box<dyn Erased<'a, W, R> + 'a>);
+
+trait Erased<'a, W, R>: Script<W, Output = R> {
+    fn try_clone_boxed(&self) -> Result<Box<dyn Erased<'a, W, R> + 'a>, NotClone>;
+}
+
+impl<'a, W, M: Script<W> + 'a> Erased<'a, W, M::Output> for M {
+    fn try_clone_boxed(&self) -> Result<Box<dyn Erased<'a, W, M::Output> + 'a>, NotClone> {
+        Ok(Box::new(self.try_clone()?))
+    }
+}
+
+impl<W, R> Script<W> for BoxedScript<'_, W, R> {
+    type Output = R;
+
+    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, R> {
+        self.0.step(world, frame)
+    }
+
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        self.0.stop(world, frame);
+    }
+
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn describe(&self, clocks: &Clocks) -> Call {
+        self.0.describe(clocks)
+    }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(Self(self.0.try_clone_boxed()?))
+    }
+
+    fn clone_output(&self, output: &R) -> Option<R> {
+        self.0.clone_output(output)
+    }
+
+    fn failure(&self, output: &R) -> Option<String> {
+        self.0.failure(output)
+    }
+
+    fn diagram(&self) -> Option<String> {
+        self.0.diagram()
+    }
+}

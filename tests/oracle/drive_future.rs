@@ -1,0 +1,30 @@
+// Runs the programs as `async fn`s.
+
+macro_rules! yield_ { ($value:expr) => { { let value = $value; suspend(value) }.await }; }
+macro_rules! yield_from { ($child:expr) => { { let child = $child; child }.await }; }
+macro_rules! defer { ($($cleanup:tt)*) => { let _cleanup = Cleanup(|| { $($cleanup)* }); }; }
+
+struct Cleanup<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for Cleanup<F> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() { self.0() }
+    }
+}
+
+fn wait(n: i32) -> i32 { n }
+
+fn suspend(n: i32) -> impl Future<Output = ()> {
+    log!("yield {n}");
+    let mut resumed = false;
+    std::future::poll_fn(move |_| if std::mem::replace(&mut resumed, true) { std::task::Poll::Ready(()) } else { std::task::Poll::Pending })
+}
+
+async fn child(guard: Guard, n: i32) -> i32 { if n % 3 != 0 { yield_!(n); } guard.peek() }
+use child as script_child;
+
+fn drive(future: impl Future<Output = i32>, limit: usize) -> usize {
+    let mut future = Box::pin(future);
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    (0..limit).take_while(|_| future.as_mut().poll(&mut context).map(|n| log!("return {n}")).is_pending()).count()
+}

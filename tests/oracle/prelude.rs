@@ -1,0 +1,58 @@
+// What the random programs call. It is compiled into both of their versions.
+
+thread_local!(static DICE: std::cell::Cell<u64> = const { std::cell::Cell::new(0) });
+
+macro_rules! log { ($($text:tt)*) => { print!("{}; ", format_args!($($text)*)) }; }
+macro_rules! bail { ($test:expr) => { if $test { return -7; } }; }
+
+fn roll(sides: u64) -> i32 {
+    DICE.set(DICE.get().wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
+    ((DICE.get() >> 33) % sides) as i32
+}
+
+fn flip() -> bool { roll(2) == 0 }
+fn mark(n: i32) -> i32 { log!("mark {n}"); n % 50 }
+fn risk() { if roll(6) == 0 { panic!() } }
+fn eat(guard: Guard) -> i32 { log!("eat {}", guard.0); 1 }
+fn both(a: Guard, n: i32, b: Guard) -> i32 { log!("both {} {n} {}", a.0, b.0); 2 }
+fn look(guard: &Guard, n: i32) -> i32 { log!("look {} {n}", guard.0); 3 }
+fn maybe(n: i32) -> Option<Guard> { flip().then(|| Guard(n)) }
+fn choice(n: i32) -> Choice {
+    match roll(3) { 0 => Choice::Two(Guard(n), Guard(-n)), 1 => Choice::Named { guard: Guard(n), n }, _ => Choice::Neither }
+}
+
+#[derive(Debug)]
+struct Guard(i32);
+#[derive(Debug)]
+enum Choice { Two(Guard, Guard), Named { guard: Guard, n: i32 }, Neither }
+#[derive(Debug, Default)]
+struct World { total: i32 }
+
+impl Guard {
+    fn peek(&self) -> i32 { log!("peek {}", self.0); 4 }
+    fn add(&mut self, n: i32) -> i32 { log!("add {} {n}", self.0); self.0 += 1000; 5 }
+    fn spend(self) -> i32 { log!("spend {}", self.0); 6 }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) { log!("drop {}", self.0); }
+}
+
+impl World {
+    fn lock(&mut self, n: i32) -> Guard { self.total += 1; Guard(n) }
+    fn total_mut(&mut self) -> Option<&mut i32> { Some(&mut self.total) }
+}
+
+/// Calls `run` with a limit on its steps: none, then each that cuts it short.
+fn check(mut run: impl FnMut(&mut World, usize) -> usize) {
+    for dice in 1..=4 {
+        let mut attempt = |limit| {
+            DICE.set(dice);
+            let mut world = World::default();
+            let steps = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&mut world, limit)));
+            println!("{world:?} {:?}", steps.as_ref().ok());
+            steps.unwrap_or(3)
+        };
+        (0..=attempt(60).min(10)).for_each(|limit| _ = attempt(limit));
+    }
+}
