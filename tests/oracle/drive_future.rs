@@ -12,10 +12,10 @@ impl<F: FnMut()> Drop for Cleanup<F> {
     }
 }
 
-fn wait(n: i32) -> i32 { n }
+fn wait(n: i32) -> Option<i32> { log!("yield {n}"); None }
 
-fn suspend(n: i32) -> impl Future<Output = ()> {
-    log!("yield {n}");
+fn suspend(value: impl Into<Option<i32>>) -> impl Future<Output = ()> {
+    value.into().inspect(|n| log!("yield {n}"));
     let mut resumed = false;
     std::future::poll_fn(move |_| if std::mem::replace(&mut resumed, true) { std::task::Poll::Ready(()) } else { std::task::Poll::Pending })
 }

@@ -12,7 +12,14 @@ pub struct Program {
 impl Program {
     pub fn new(seed: u64) -> Self {
         let is_script = seed % 3 == 0;
-        let mut writer = Writer { rng: Rng::with_seed(seed), is_script, variables: Vec::new(), loops: Vec::new(), count: 0, fuel: 22 };
+        let mut writer = Writer {
+            rng: Rng::with_seed(seed),
+            is_script,
+            variables: Vec::new(),
+            loops: Vec::new(),
+            count: 0,
+            fuel: 22,
+        };
         writer.declare("first".into(), Type::Guard);
         writer.declare("second".into(), Type::Guard);
         writer.declare("n".into(), Type::Number);
@@ -24,7 +31,8 @@ impl Program {
     const ARGUMENTS: &str = "Guard(-1), Guard(-2), 1";
 
     pub fn as_future(&self) -> String {
-        let (Self { seed, body, .. }, parameters, arguments) = (self, Self::PARAMETERS, Self::ARGUMENTS);
+        let (Self { seed, body, .. }, parameters, arguments) =
+            (self, Self::PARAMETERS, Self::ARGUMENTS);
         format!(
             "async fn program{seed}(world: &mut World, {parameters}) -> i32 {{ {body} }} \
              fn check{seed}() {{ check(|world, limit| drive(program{seed}(world, {arguments}), limit)) }}"
@@ -32,8 +40,10 @@ impl Program {
     }
 
     pub fn as_coroutine(&self) -> String {
-        let (Self { seed, body, .. }, parameters, arguments) = (self, Self::PARAMETERS, Self::ARGUMENTS);
-        let (yields, drive) = if self.is_script { ("", "drive_script") } else { ("(yields = i32)", "drive") };
+        let (Self { seed, body, .. }, parameters, arguments) =
+            (self, Self::PARAMETERS, Self::ARGUMENTS);
+        let (yields, drive) =
+            if self.is_script { ("", "drive_script") } else { ("(yields = i32)", "drive") };
         format!(
             "#[co::coroutine{yields}] fn program{seed}(#[context] world: &mut World, {parameters}) -> i32 {{ {body} }} \
              fn check{seed}() {{ check(|world, limit| {drive}(program{seed}({arguments}), world, limit)) }}"
@@ -78,19 +88,36 @@ impl Writer {
     }
 
     fn declare(&mut self, name: String, ty: Type) -> String {
-        self.variables.push(Variable { name: name.clone(), ty, moved: false, frozen: false, loops: self.loops.len() });
+        self.variables.push(Variable {
+            name: name.clone(),
+            ty,
+            moved: false,
+            frozen: false,
+            loops: self.loops.len(),
+        });
         name
     }
 
     /// A new variable, which often shadows another.
     fn variable(&mut self, ty: Type) -> String {
-        let name = if self.rng.u8(..4) == 0 { format!("v{}", self.rng.u8(..3)) } else { format!("u{}", self.id()) };
+        let name = if self.rng.u8(..4) == 0 {
+            format!("v{}", self.rng.u8(..3))
+        } else {
+            format!("u{}", self.id())
+        };
         self.declare(name, ty)
     }
 
     fn pick(&mut self, fits: impl Fn(&Variable) -> bool) -> Option<&mut Variable> {
-        let is_visible = |&index: &usize| !self.variables[index + 1..].iter().any(|later| later.name == self.variables[index].name);
-        let indices: Vec<_> = (0..self.variables.len()).filter(is_visible).filter(|&index| fits(&self.variables[index])).collect();
+        let is_visible = |&index: &usize| {
+            !self.variables[index + 1..]
+                .iter()
+                .any(|later| later.name == self.variables[index].name)
+        };
+        let indices: Vec<_> = (0..self.variables.len())
+            .filter(is_visible)
+            .filter(|&index| fits(&self.variables[index]))
+            .collect();
         self.rng.choice(indices).map(|index| &mut self.variables[index])
     }
 
@@ -154,15 +181,30 @@ impl Writer {
                 format!("yield_from!({child}({}, {}))", self.value(Type::Guard), self.number())
             }
             11 | 12 => format!("({} + {})", self.number(), self.number()),
-            13 => format!("both({}, {}, {})", self.value(Type::Guard), self.number(), self.value(Type::Guard)),
+            13 => format!(
+                "both({}, {}, {})",
+                self.value(Type::Guard),
+                self.number(),
+                self.value(Type::Guard)
+            ),
             14 => format!("look(&{}, {})", self.freeze(Type::Guard)?, self.number()),
             15 => format!("look(&Guard({}), {})", self.id(), self.number()),
-            16 => format!("(if {} {} else {})", self.condition(), self.valued_block(), self.valued_block()),
+            16 => format!(
+                "(if {} {} else {})",
+                self.condition(),
+                self.valued_block(),
+                self.valued_block()
+            ),
             17 => format!("({})", self.valued_block()),
             18 => format!("i32::from({})", self.condition()),
             19 => format!("Guard({}).add({})", self.id(), self.number()),
             20 => format!("({})", self.choice(Self::valued_block)),
-            21 => format!("format!(\"{{}}{{:?}}{{}}\", {}, Guard({}), {}).len().min(9).count_ones().cast_signed()", self.id(), self.id(), self.number()),
+            21 => format!(
+                "format!(\"{{}}{{:?}}{{}}\", {}, Guard({}), {}).len().min(9).count_ones().cast_signed()",
+                self.id(),
+                self.id(),
+                self.number()
+            ),
             _ => return None,
         })
     }
@@ -196,7 +238,8 @@ impl Writer {
             let kinds = if self.fuel == 0 { 20 } else { 36 };
             let kind = self.rng.u8(..kinds);
             self.fuel = self.fuel.saturating_sub(u32::from(kind >= 20));
-            if let Some(text) = if kind < 20 { self.simple(kind) } else { self.compound(kind - 20) } {
+            if let Some(text) = if kind < 20 { self.simple(kind) } else { self.compound(kind - 20) }
+            {
                 return text;
             }
         };
@@ -207,7 +250,15 @@ impl Writer {
         Some(match kind {
             0..=3 => format!("{};", self.suspension()),
             4..=6 => {
-                let ty = self.rng.choice([Type::Guard, Type::Guard, Type::Guard, Type::Maybe, Type::Pair, Type::Choice, Type::List])?;
+                let ty = self.rng.choice([
+                    Type::Guard,
+                    Type::Guard,
+                    Type::Guard,
+                    Type::Maybe,
+                    Type::Pair,
+                    Type::Choice,
+                    Type::List,
+                ])?;
                 let value = self.value(ty);
                 format!("let mut {} = {value};", self.variable(ty))
             }
@@ -222,20 +273,30 @@ impl Writer {
             }
             10 => {
                 let source = self.rng.bool().then(|| self.freeze(Type::Guard)).flatten();
-                let source = source.or_else(|| Some(format!("{}.1", self.freeze(Type::Pair)?))).unwrap_or_else(|| format!("Guard({})", self.id()));
+                let source = source
+                    .or_else(|| Some(format!("{}.1", self.freeze(Type::Pair)?)))
+                    .unwrap_or_else(|| format!("Guard({})", self.id()));
                 format!("let {} = &{source};", self.variable(Type::Borrow))
             }
             11 => {
                 let (pair, wildcard_first) = (self.value(Type::Pair), self.rng.bool());
                 let name = self.variable(Type::Guard);
-                if wildcard_first { format!("let (_, mut {name}) = {pair};") } else { format!("let (mut {name}, _) = {pair};") }
+                if wildcard_first {
+                    format!("let (_, mut {name}) = {pair};")
+                } else {
+                    format!("let (mut {name}, _) = {pair};")
+                }
             }
             12 => format!("if flip() {{ drop({}); }}", self.take(Type::Guard)?),
             13 => {
-                let (jump, label) = (self.rng.choice(["break", "continue"])?, self.rng.choice(self.loops.clone())?);
+                let (jump, label) =
+                    (self.rng.choice(["break", "continue"])?, self.rng.choice(self.loops.clone())?);
                 format!("if flip() {{ {jump} {label}; }}")
             }
-            14 => self.rng.choice(["risk();", "bail!(roll(5) == 0);", "if roll(5) == 0 { return mark(0); }"])?.into(),
+            14 => self
+                .rng
+                .choice(["risk();", "bail!(roll(5) == 0);", "if roll(5) == 0 { return mark(0); }"])?
+                .into(),
             15 if self.is_script => format!("defer! {{ log!(\"defer {}\"); }}", self.id()),
             16 => {
                 let source = self.freeze(Type::Guard)?;
@@ -243,7 +304,9 @@ impl Writer {
             }
             17 => {
                 let name = format!("total{}", self.id());
-                format!("let {name} = world.total_mut(); if let Some(t) = &{name} {{ log!(\"{{t}}\"); }} world.total += 1;")
+                format!(
+                    "let {name} = world.total_mut(); if let Some(t) = &{name} {{ log!(\"{{t}}\"); }} world.total += 1;"
+                )
             }
             18 => format!("{}.add(1);", self.change(Type::Guard)?),
             19 => {
@@ -260,31 +323,57 @@ impl Writer {
             2 | 3 => format!("if {} {} else {}", self.condition(), self.block(), self.block()),
             4 => format!("{};", self.number()),
             5 => self.block(),
-            6 => self.looped(|this| format!("while {}", this.condition().replace("||", "&& flip() &&"))),
+            6 => self
+                .looped(|this| format!("while {}", this.condition().replace("||", "&& flip() &&"))),
             7 => self.looped(|this| format!("for mut {} in 0..2", this.variable(Type::Number))),
             8 => {
                 let list = self.value(Type::List);
                 self.looped(|this| format!("for mut {} in {list}", this.variable(Type::Guard)))
             }
             9 => {
-                let adaptors = ["", ".rev()", ".skip(1)", ".step_by(2).rev()", ".take(2).rev()", ".filter(|g| g.peek() > roll(8))", ".rev().skip(1).step_by(2)"];
+                let adaptors = [
+                    "",
+                    ".rev()",
+                    ".skip(1)",
+                    ".step_by(2).rev()",
+                    ".take(2).rev()",
+                    ".filter(|g| g.peek() > roll(8))",
+                    ".rev().skip(1).step_by(2)",
+                ];
                 let (list, adaptor) = (self.freeze(Type::List)?, self.rng.choice(adaptors)?);
                 self.looped(|this| format!("for (mut {}, {}) in {list}.iter(){adaptor}.enumerate().map(|(i, g)| (i as i32, g.0))", this.declare("i".into(), Type::Number), "_"))
             }
             10 => {
-                let adaptors = ["", ".rev()", ".skip(1).rev()", ".step_by(2)", ".filter(|g| g.peek() > roll(8))"];
+                let adaptors = [
+                    "",
+                    ".rev()",
+                    ".skip(1).rev()",
+                    ".step_by(2)",
+                    ".filter(|g| g.peek() > roll(8))",
+                ];
                 let (list, adaptor) = (self.freeze(Type::List)?, self.rng.choice(adaptors)?);
-                self.looped(|this| format!("for {} in {list}.iter(){adaptor}", this.variable(Type::Borrow)))
+                self.looped(|this| {
+                    format!("for {} in {list}.iter(){adaptor}", this.variable(Type::Borrow))
+                })
             }
             11 | 12 => self.choice(Self::block),
             13 => {
                 let (maybe, link) = (self.value(Type::Maybe), self.rng.choice(["", " && flip()"])?);
-                let then = self.scoped(|this| format!("Some(mut {}) = {maybe}{link} {}", this.variable(Type::Guard), this.block()));
+                let then = self.scoped(|this| {
+                    format!(
+                        "Some(mut {}) = {maybe}{link} {}",
+                        this.variable(Type::Guard),
+                        this.block()
+                    )
+                });
                 format!("if let {then} else {}", self.block())
             }
             14 => {
                 let (maybe, otherwise) = (self.value(Type::Maybe), self.block());
-                format!("let Some(mut {}) = {maybe} else {{ {otherwise} return 0; }};", self.variable(Type::Guard))
+                format!(
+                    "let Some(mut {}) = {maybe} else {{ {otherwise} return 0; }};",
+                    self.variable(Type::Guard)
+                )
             }
             _ => {
                 let name = format!("late{}", self.id());
@@ -303,7 +392,10 @@ impl Writer {
             let head = head(this);
             this.loops = outer;
             this.loops.push(label.clone());
-            this.variables.iter_mut().filter(|variable| variable.loops < 100).for_each(|variable| variable.loops = depth + 1);
+            this.variables
+                .iter_mut()
+                .filter(|variable| variable.loops < 100)
+                .for_each(|variable| variable.loops = depth + 1);
             format!("{label}: {head} {}", this.block())
         });
         self.variables.iter_mut().for_each(|variable| variable.loops -= 100);
@@ -313,15 +405,31 @@ impl Writer {
 
     fn choice(&mut self, body: fn(&mut Self) -> String) -> String {
         let borrowed = self.rng.bool().then(|| self.freeze(Type::Choice)).flatten();
-        let (ty, mutable) = if borrowed.is_some() { (Type::Borrow, "") } else { (Type::Guard, "mut ") };
-        let scrutinee = borrowed.map_or_else(|| self.value(Type::Choice), |name| format!("&{name}"));
-        let patterns = [self.rng.choice(["Choice::Two(@, _)", "Choice::Two(_, @)", "Choice::Two(..)"]), self.rng.choice(["Choice::Named { guard: @, n: _ }", "Choice::Named { .. }"])];
+        let (ty, mutable) =
+            if borrowed.is_some() { (Type::Borrow, "") } else { (Type::Guard, "mut ") };
+        let scrutinee =
+            borrowed.map_or_else(|| self.value(Type::Choice), |name| format!("&{name}"));
+        let patterns = [
+            self.rng.choice(["Choice::Two(@, _)", "Choice::Two(_, @)", "Choice::Two(..)"]),
+            self.rng.choice(["Choice::Named { guard: @, n: _ }", "Choice::Named { .. }"]),
+        ];
         let arms = patterns.map(|pattern| {
-            let guard = if self.rng.u8(..4) == 0 { format!(" if yield_from!({}(Guard(0), roll(3))) > roll(8)", if self.is_script { "script_child" } else { "child" }) } else { String::new() };
+            let guard = if self.rng.u8(..4) == 0 {
+                format!(
+                    " if yield_from!({}(Guard(0), roll(3))) > roll(8)",
+                    if self.is_script { "script_child" } else { "child" }
+                )
+            } else {
+                String::new()
+            };
             self.scoped(|this| {
                 let pattern = pattern.unwrap_or_default();
                 let name = if pattern.contains('@') { this.variable(ty) } else { String::new() };
-                format!("{}{guard} => {}", pattern.replace('@', &format!("{mutable}{name}")), body(this))
+                format!(
+                    "{}{guard} => {}",
+                    pattern.replace('@', &format!("{mutable}{name}")),
+                    body(this)
+                )
             })
         });
         format!("match {scrutinee} {{ {} _ => {} }}", arms.join(" "), body(self))

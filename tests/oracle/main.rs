@@ -19,13 +19,21 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// The log of each program that compiles. Each is on a line of its own, so errors tell which do not.
-fn run(scratch: &Scratch, binary: &str, driver: &str, programs: &[(u64, String)]) -> BTreeMap<u64, String> {
+fn run(
+    scratch: &Scratch,
+    binary: &str,
+    driver: &str,
+    programs: &[(u64, String)],
+) -> BTreeMap<u64, String> {
     let header = format!("#![allow(warnings)]\n{}\n{driver}\n", include_str!("prelude.rs"));
     let (first_line, file) = (header.lines().count() + 1, format!("src/bin/{binary}.rs"));
     let mut programs: Vec<_> = programs.iter().collect();
     loop {
         let bodies: Vec<_> = programs.iter().map(|(_, text)| text.as_str()).collect();
-        let calls: String = programs.iter().map(|(seed, _)| format!("println!(\"@{seed}\"); check{seed}();")).collect();
+        let calls: String = programs
+            .iter()
+            .map(|(seed, _)| format!("println!(\"@{seed}\"); check{seed}();"))
+            .collect();
         let main = format!("fn main() {{ std::panic::set_hook(Box::new(|_| {{}})); {calls} }}");
         scratch.write(&file, &format!("{header}{}\n{main}", bodies.join("\n")));
         let output = scratch.cargo(&["run", "--bin", binary]);
@@ -35,14 +43,23 @@ fn run(scratch: &Scratch, binary: &str, driver: &str, programs: &[(u64, String)]
             return logs.map(|(seed, log)| (seed.parse().unwrap(), log.to_owned())).collect();
         }
         let errors = String::from_utf8_lossy(&output.stderr);
-        let lines = errors.split(&format!("{file}:")).skip(1).filter_map(|rest| rest.split(':').next()?.parse::<usize>().ok());
+        let marker = format!("{file}:");
+        let lines = errors
+            .split(&marker)
+            .skip(1)
+            .filter_map(|rest| rest.split(':').next()?.parse::<usize>().ok());
         let refused: BTreeSet<_> = lines.filter_map(|line| line.checked_sub(first_line)).collect();
         assert!(refused.first().is_some_and(|&index| index < programs.len()), "{errors}");
         assert!(!errors.contains("custom attribute panicked"), "{errors}");
         if std::env::var_os("ORACLE_ERRORS").is_some() {
             println!("{errors}");
         }
-        programs = programs.into_iter().enumerate().filter(|(index, _)| !refused.contains(index)).map(|(_, p)| p).collect();
+        programs = programs
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| !refused.contains(index))
+            .map(|(_, p)| p)
+            .collect();
     }
 }
 
@@ -52,19 +69,38 @@ fn random_bodies_do_what_async_fns_do() {
     let scratch = Scratch::new(&format!("oracle{first}"), "2024");
     let (mut valid, mut accepted, mut different) = (0, 0, Vec::new());
     for start in (first..first + count).step_by(BATCH as usize) {
-        let programs: Vec<_> = (start..(start + BATCH).min(first + count)).map(Program::new).collect();
-        let texts = |text: fn(&Program) -> String| programs.iter().map(|p| (p.seed, text(p))).collect::<Vec<_>>();
-        let expected = run(&scratch, &format!("futures{first}"), include_str!("drive_future.rs"), &texts(Program::as_future));
-        let actual = run(&scratch, &format!("machines{first}"), include_str!("drive_machine.rs"), &texts(Program::as_coroutine));
+        let programs: Vec<_> =
+            (start..(start + BATCH).min(first + count)).map(Program::new).collect();
+        let texts = |text: fn(&Program) -> String| {
+            programs.iter().map(|p| (p.seed, text(p))).collect::<Vec<_>>()
+        };
+        let expected = run(
+            &scratch,
+            &format!("futures{first}"),
+            include_str!("drive_future.rs"),
+            &texts(Program::as_future),
+        );
+        let actual = run(
+            &scratch,
+            &format!("machines{first}"),
+            include_str!("drive_machine.rs"),
+            &texts(Program::as_coroutine),
+        );
         (valid, accepted) = (valid + expected.len(), accepted + actual.len());
         for (seed, log) in actual.iter().filter(|(seed, log)| expected.get(seed) != Some(log)) {
             let wanted = expected.get(seed).map_or("a compile error", String::as_str);
             let line = wanted.lines().zip(log.lines()).find(|(wanted, got)| wanted != got);
-            println!("seed {seed}: {}\n(rustc, ours): {line:#?}", Program::new(*seed).as_coroutine());
+            println!(
+                "seed {seed}: {}\n(rustc, ours): {line:#?}",
+                Program::new(*seed).as_coroutine()
+            );
             different.push(*seed);
         }
     }
     println!("{count} programs, {valid} valid, {accepted} accepted, {} different", different.len());
     assert_eq!(different, [0; 0]);
-    assert!(valid as u64 * 10 >= count * 9 && accepted * 100 >= valid * 97, "{accepted} of {valid} were accepted");
+    assert!(
+        valid as u64 * 10 >= count * 9 && accepted * 100 >= valid * 97,
+        "{accepted} of {valid} were accepted"
+    );
 }

@@ -32,7 +32,13 @@ impl Scratch {
 
     pub fn cargo(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(env!("CARGO"));
-        command.args(["--offline", "--quiet", "--color=never"]).args(arguments).current_dir(&self.root);
-        command.env("CARGO_TARGET_DIR", self.root.with_file_name("scratch-target")).output().unwrap()
+        command
+            .args(["--offline", "--quiet", "--color=never"])
+            .args(arguments)
+            .current_dir(&self.root);
+        command
+            .env("CARGO_TARGET_DIR", self.root.with_file_name("scratch-target"))
+            .output()
+            .unwrap()
     }
 }

@@ -9,7 +9,7 @@ use syn::{Error, Macro, MacroDelimiter, Token};
 
 use super::{Enclosure, Meaning, Resolver};
 use crate::tokens;
-use crate::tree::{Access, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension};
+use crate::tree::{Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension};
 use crate::types::lists;
 
 const OURS: &str = "yield_ yield_from wait_until wait_while defer";
@@ -117,10 +117,7 @@ impl Resolver<'_> {
             name if lists(CONSTANT, &name) => {
                 Ok(Expr::new(Kind::Literal(call.into_token_stream()), span))
             }
-            name if lists(FORMATTING, &name) || lists(DIVERGING, &name) => match ours {
-                Some(_) => self.formatting(&call),
-                None => Ok(self.opaque(call, kind, None)),
-            },
+            name if lists(FORMATTING, &name) || lists(DIVERGING, &name) => self.formatting(&call),
             name if lists(ASSERTING, &name) || name == "matches" => match ours {
                 Some(_) => {
                     self.spelled_out(&call).and_then(syn::parse2).map(|expr| self.expr(expr))
@@ -249,9 +246,14 @@ impl Resolver<'_> {
         operands.extend(opaque_operands(captures));
         let around = around(call);
         let shape = Shape::Macro(standard_kind(&name(call)));
-        Ok(Expr::op(shape, call.path.span(), operands, move |parts| {
-            around(quote!(#(#prefixes #parts),*))
-        }))
+        let (span, name) = (call.path.span(), name(call));
+        let whole =
+            Expr::op(shape, span, operands, move |parts| around(quote!(#(#prefixes #parts),*)));
+        // All but these end their temporaries themselves.
+        if !whole.suspends || name.starts_with("write") || name == "format_args" {
+            return Ok(whole);
+        }
+        Ok(Expr::new(Kind::Block(Block { tail: Some(Box::new(whole)), ..Block::default() }), span))
     }
 
     /// An assertion or `matches!` as plain control flow.

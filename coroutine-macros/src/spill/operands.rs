@@ -8,8 +8,8 @@
 
 use quote::{quote, quote_spanned};
 
-use super::{Destination, Out, Spiller, literal, wrapped};
-use crate::tree::{Access, Expr, Kind, Op, Points, Role, Shape, Stmt};
+use super::{Destination, Out, Spiller, binding, literal, wrapped};
+use crate::tree::{Access, Expr, Kind, LocalId, Op, Points, Role, Shape, Stmt};
 
 pub fn reference(unique: bool, place: Expr) -> Expr {
     let (access, mutability) =
@@ -229,9 +229,35 @@ impl Spiller<'_> {
             }
         } else if !place.is_place() {
             self.expose(out, place);
-            let local = self.store(out, "temporary", Role::Temporary, place.take());
+            let local = self.temporary(out, place.take());
             *place = self.var(local);
         }
+    }
+
+    /// A temporary outlives the operands that are waiting, so it is declared before them.
+    fn temporary(&mut self, out: &mut Out, value: Expr) -> LocalId {
+        let declared = |statement: &Stmt| match statement {
+            Stmt::Let(this) => {
+                this.pattern.locals().next().map(|local| &self.program.locals[local])
+            }
+            _ => None,
+        };
+        let start = out
+            .iter()
+            .rposition(|statement| {
+                declared(statement).is_some_and(|local| local.role != Role::Hidden && !local.plain)
+            })
+            .map_or(0, |last| last + 1);
+        let waiting = out[start..]
+            .iter()
+            .position(|statement| declared(statement).is_some_and(|local| !local.plain));
+        let Some(waiting) = waiting.filter(|_| !self.program.is_plain(&value)) else {
+            return self.store(out, "temporary", Role::Temporary, value);
+        };
+        let local = self.new_local("temporary", Role::Temporary, value.span);
+        out.insert(start + waiting, Stmt::Let(Box::new(binding(self.name(local), None, None))));
+        out.push(Stmt::of(self.assignment(local, value)));
+        local
     }
 
     fn is_temporary(&self, access: Access, operand: &Expr) -> bool {
