@@ -433,15 +433,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Whether calling `callee` leaves nothing with a destructor. A closure without `move` owns a
+    /// value only if it gives that away.
     fn is_fn_once(&self, callee: &Expr) -> bool {
-        let ty = callee.local().and_then(|local| self.program.locals[local].ty.as_ref());
-        let is_once = |ty| {
-            crate::tokens::count_ident(
-                quote::ToTokens::to_token_stream(ty),
-                &quote::format_ident!("FnOnce"),
-            ) > 0
+        let Some(local) = callee.local().map(|local| &self.program.locals[local]) else {
+            return false;
         };
-        ty.is_some_and(is_once)
+        local.closure == Some(false) || local.ty.as_ref().is_some_and(types::is_fn_once)
     }
 
     /// The left side of `=`, which may be a pattern. The right side began at node `first`.

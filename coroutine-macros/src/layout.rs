@@ -147,11 +147,7 @@ impl<'a> Planner<'a, '_> {
                 || program.locals.iter().filter(|other| other.name == local.name).count() > 1;
             if scope.initialised && self.cuts[1..].iter().all(is_needed) && !has_namesake() {
                 residents.push(index);
-            } else if fate.may_drop()
-                && self.cuts[1..]
-                    .iter()
-                    .any(|&cut| fate.status(cut).is_some_and(|s| *s != Status::default()))
-            {
+            } else if fate.may_drop() && (self.cuts[1]..scope.nodes.end).any(|node| fate.status(node).is_some_and(|status| *status != Status::default())) {
                 break;
             }
         }
@@ -254,12 +250,13 @@ impl<'a> Planner<'a, '_> {
         }
         if is_needed || self.layout.splits.values().any(|(split, _)| *split == index) {
             let name = local.name.to_string().replace("r#", "");
-            let fresh = |suffix: &str| {
-                self.function.names.fresh(&format!(
-                    "{}_{suffix}",
-                    name.trim_matches('_').to_lowercase().replace(char::is_numeric, "n")
-                ))
+            let fresh = |prefix: &str| {
+                self.function
+                    .names
+                    .fresh(&format!("{prefix}_{}", name.trim_matches('_').to_lowercase()))
             };
+            let is_declared =
+                is_declared && !local.ty.as_ref().is_some_and(crate::types::is_spelled_out);
             let arity =
                 local.view.as_ref().and_then(|view| view.closure_arity()).filter(|_| is_restored);
             let home = graph.nodes[scope.nodes.start].piece;

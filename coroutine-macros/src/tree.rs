@@ -70,6 +70,8 @@ pub struct Local {
     pub shadowed: bool,
     pub mentioned: bool,
     pub view: Option<Rc<View>>,
+    /// If it is a closure, whether that is a `move` closure.
+    pub closure: Option<bool>,
 }
 
 impl Local {
@@ -85,6 +87,7 @@ impl Local {
             shadowed: false,
             mentioned: false,
             view: None,
+            closure: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What the spelling of a type, or the name of a method, tells a macro that sees no types.
 
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Type};
 
@@ -64,6 +65,23 @@ pub fn is_plain(ty: &Type) -> bool {
         Type::Tuple(tuple) => tuple.elems.iter().all(is_plain),
         other => is_scalar(other),
     }
+}
+
+/// Whether `ty` leaves nothing to inference.
+pub fn is_spelled_out(ty: &Type) -> bool {
+    let mut is_whole = true;
+    crate::tokens::each_ident(ty.to_token_stream(), &mut |name| {
+        is_whole &= name != "_" && name != "impl"
+    });
+    is_whole
+}
+
+pub fn is_fn_once(ty: &Type) -> bool {
+    let mut found = false;
+    crate::tokens::each_ident(ty.to_token_stream(), &mut |name| found |= name == "FnOnce");
+    found
+        && (matches!(unwrapped(ty), Type::ImplTrait(_))
+            || last_segment(ty).is_some_and(|last| last.ident == "Box"))
 }
 
 pub fn is_small_name(name: &syn::Ident) -> bool {

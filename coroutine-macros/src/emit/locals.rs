@@ -153,10 +153,12 @@ impl<'a> Emitter<'a> {
     /// The value for a slot: the local, if its type says that it is still there and has to be kept.
     fn keep(&self, scope: ScopeId, slot: usize) -> TokenStream {
         let (place, span) = (self.place(scope), near(self.local(scope).name.span()));
-        let sort = if self.graph.scopes[scope].may_borrow {
-            quote!(maybe_borrowing)
-        } else {
-            quote!(owned)
+        // rustc cannot tell a closure's traits until it has checked the whole function.
+        let sort = match (self.local(scope).closure, self.graph.scopes[scope].may_borrow) {
+            (Some(true), _) => quote!(always),
+            (Some(false), _) => quote!(never),
+            (None, true) => quote!(maybe_borrowing),
+            (None, false) => quote!(owned),
         };
         match self.layout.carried[&scope].doubts[slot] {
             Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place)),
@@ -284,6 +286,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// What holds a field until its block is opened again.
+    fn waiting_name(&self, field: &Ident, scope: ScopeId) -> Ident {
+        match self.local(scope).role {
+            Role::User => quote::format_ident!("saved_{}", field, span = Span::mixed_site()),
+            _ => tokens::respanned(field, Span::mixed_site()),
+        }
+    }
+
     /// The patterns for the residents and for the other fields of a piece.
     pub(super) fn field_patterns(&self, piece: PieceId) -> (TokenStream, TokenStream) {
         let (direct, in_place) = (self.bound_directly(piece), self.layout.variants[piece].in_place);
@@ -295,7 +305,7 @@ impl<'a> Emitter<'a> {
             let binding = if is_direct {
                 self.restored_binding(piece, scope, restore)
             } else {
-                tokens::respanned(name, Span::mixed_site()).into_token_stream()
+                self.waiting_name(name, scope).into_token_stream()
             };
             let is_shorthand =
                 binding.clone().into_iter().last().is_some_and(|last| *name == last.to_string());
@@ -356,15 +366,15 @@ impl<'a> Emitter<'a> {
                     code.extend(self.tie(scope));
                 }
                 (Restore::Declared, _) => {
-                    let tie = self.tie(scope);
-                    code.extend(quote!(let #binding; #tie));
+                    let (ty, tie) = (local.ty.iter().map(types::nameable), self.tie(scope));
+                    code.extend(quote!(let #binding #(: #ty)*; #tie));
                 }
                 (Restore::EmptySlot(_), _) => {
                     code.extend(quote!(let #binding = co_rt::Default::default();))
                 }
                 _ => {
                     let Field { name, ty, .. } = &self.state.variants[piece].fields[field - 1];
-                    let (name, ty) = (tokens::respanned(name, Span::mixed_site()), ty.clone());
+                    let (name, ty) = (self.waiting_name(name, scope), ty.clone());
                     if index >= direct && !(restore == Restore::Resident && variant.in_place) {
                         code.extend(quote!(let #binding = #name;));
                     }

@@ -75,6 +75,8 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     let Some(body) = function.body.clone() else {
         return [output, declaration(function)].into_iter().collect();
     };
+    let world = world(function);
+    let output_of = if function.yields.is_some() { quote!(co_rt::inert::return_of) } else { quote!(co_rt::inert::output_of::<#world, _>) };
     let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
@@ -82,6 +84,10 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
                 && tokens::is_punct(list.get(index + 1), '!')
                 && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
             {
+                if let (true, Some(TokenTree::Group(child))) = (name == "yield_from", list.get(index + 2)) {
+                    let (delimiter, span, child) = (child.delimiter(), child.span(), child.stream());
+                    list.splice(index + 2..=index + 2, tokens::group(delimiter, span, quote!([#output_of] #child)));
+                }
                 list.splice(index..index, quote!(co_rt::inert::));
             }
         }

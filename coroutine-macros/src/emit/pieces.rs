@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::{Delimiter, Span, TokenStream};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::{Emitter, hygienic, lent_name, returned_name, step_name};
@@ -81,7 +81,8 @@ impl Emitter<'_> {
             .map(|pattern| quote!(let #pattern = #input.take().unwrap();));
         let whole = self.state.variant(piece, &residents, &own);
         if !peeks {
-            return quote!(#whole => { #input #code });
+            let code = braced(quote!(#input #code), Span::call_site());
+            return quote!(#whole => #code);
         }
         let (poll, peek) = (self.poll(piece), self.state.peek(piece, Some(&hygienic("child"))));
         let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
@@ -159,7 +160,8 @@ impl Emitter<'_> {
             .iter_mut()
             .filter(|(piece, _)| always || self.graph.pieces[*piece].jumps.contains(&jump))
         {
-            *code = quote!(#label: { #code });
+            let braced = braced(std::mem::take(code), Span::call_site());
+            *code = quote!(#label: #braced);
         }
     }
 
@@ -277,11 +279,7 @@ impl Emitter<'_> {
                 .filter(|jump| self.graph.pieces[*piece].jumps.contains(jump));
             let (label, unsafety) =
                 (jump.map(|jump| self.label(jump)).into_iter(), block.unsafety.iter());
-            let braced = group(
-                Delimiter::Brace,
-                Span::call_site().located_at(expr.span),
-                std::mem::take(code),
-            );
+            let braced = braced(std::mem::take(code), expr.span);
             *code = quote!(#(#label:)* #(#[allow(unused_unsafe)] #unsafety)* #braced);
         }
         parts
@@ -298,6 +296,15 @@ impl Emitter<'_> {
         self.add_label(&mut parts, Jump::Break(target), false);
         parts.insert(0, entry);
         parts
+    }
+}
+
+/// `code` as a block, unless it is one.
+fn braced(code: TokenStream, span: Span) -> TokenStream {
+    let mut tokens = code.clone().into_iter();
+    match (tokens.next(), tokens.next()) {
+        (Some(TokenTree::Group(block)), None) if block.delimiter() == Delimiter::Brace => code,
+        _ => group(Delimiter::Brace, Span::call_site().located_at(span), code),
     }
 }
 

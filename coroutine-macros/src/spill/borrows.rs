@@ -286,14 +286,20 @@ impl Spiller<'_> {
                 steps(place).filter(is_field_path).skip(usize::from(access == Access::Write));
             checks.extend(paths.map(|path| (Check::Unmoved, path.clone())));
         });
-        let mut captures = false;
-        closure.each_capture(Access::Value, &mut |_, _, _| captures = true);
+        let (mut captures, mut may_own) = (false, closure.by_move);
+        closure.each_capture(Access::Value, &mut |captured, access, _| {
+            captures = true;
+            may_own |= matches!(access, Access::Value | Access::Receiver | Access::Opaque)
+                && !self.program.locals[captured].plain;
+        });
         if captures && !closure.by_move && closure.arity.is_some() && ty.is_none() {
             let mutable = std::mem::take(&mut self.program.locals[local].mutable);
             self.add_view(&[(local, false)], &pattern.pat, None, source, checks);
-            (self.program.locals[local].mutable, self.program.locals[local].points) =
-                (mutable, Points::Unknown);
+            self.program.locals[local].mutable = mutable;
         }
+        let local = &mut self.program.locals[local];
+        (local.points, local.plain) = (Points::Unknown, !(captures && may_own));
+        local.closure = Some(closure.by_move);
     }
 
     pub(super) fn add_view(

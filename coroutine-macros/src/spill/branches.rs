@@ -56,7 +56,7 @@ impl Spiller<'_> {
                     let scrutinee = self.scrutinee(&mut before, *scrutinee, &[&pattern]);
                     Expr::new(Kind::Let(pattern, Box::new(scrutinee)), link.span)
                 }
-                _ => self.evaluate(&mut before, link, None),
+                _ => self.evaluate(&mut before, link, None, true),
             };
             tests.push((before, test));
         }

@@ -150,10 +150,15 @@ impl Spiller<'_> {
             matches!(item, Item::Owned(true)) && iterator.local().is_some();
         out.push(Stmt::Let(Box::new(binding(self.name(local), None, Some(start)))));
 
+        let (access, borrow) = if iterator.local().is_some() {
+            (Access::BorrowMut, quote!(&mut))
+        } else {
+            (Access::Value, quote!())
+        };
         let mut next = wrapped(
-            Access::BorrowMut,
+            access,
             iterator,
-            move |e| quote_spanned!(span=> co_rt::Iterator::next(&mut #e)),
+            move |items| quote_spanned!(span=> co_rt::next(#borrow #items)),
         );
         let (pat, mut round) = (&pattern.pat, Vec::new());
         let some = Pattern { pat: parse_quote!(co_rt::Some(#pat)), ..pattern.clone() };

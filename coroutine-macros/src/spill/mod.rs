@@ -247,7 +247,8 @@ impl Spiller<'_> {
                     Kind::Suspend(suspension) => !suspension.is_call,
                     Kind::Loop { head: Head::While(_) | Head::For(..), .. } | Kind::If { otherwise: None, .. } => true,
                     Kind::Loop { target, .. } => !expr.any(&|e| matches!(e.kind, Kind::Jump(Jump::Break(to), Some(_)) if to == *target)),
-                    _ => semicolon.is_none(),
+                    Kind::Block(Block { tail: None, target: None, .. }) => true,
+                    _ => semicolon.is_none() || is_block_like(&expr) && expr.diverges(),
                 };
                 if is_unit {
                     return self.lower(out, expr, Destination::Unit);
@@ -268,7 +269,7 @@ impl Spiller<'_> {
             init = Some(if is_extended {
                 self.remainder(out, value)
             } else {
-                self.evaluate(out, value, this.ty.as_ref())
+                self.evaluate(out, value, this.ty.as_ref(), false)
             });
         }
         this.init = init;
@@ -280,7 +281,7 @@ impl Spiller<'_> {
     }
 
     /// Runs the suspensions of `expr` and ends its temporaries, leaving an expression for its value.
-    fn evaluate(&mut self, out: &mut Out, expr: Expr, ty: Option<&Type>) -> Expr {
+    fn evaluate(&mut self, out: &mut Out, expr: Expr, ty: Option<&Type>, is_root: bool) -> Expr {
         if !expr.suspends {
             return expr;
         }
@@ -290,7 +291,7 @@ impl Spiller<'_> {
             return self.var(local);
         }
         let mut statements = Vec::new();
-        let value = self.remainder(&mut statements, expr);
+        let value = self.remainder_at(&mut statements, expr, is_root);
         if !self.has_temporary(&statements) {
             out.append(&mut statements);
             return value;
@@ -316,7 +317,7 @@ impl Spiller<'_> {
             Kind::Match { .. } => self.scoped(out, |this, out| this.choice(out, expr, destination)),
             Kind::Loop { .. } => self.any_loop(out, expr, destination),
             _ => self.scoped(out, |this, out| {
-                let value = this.remainder(out, expr);
+                let value = this.remainder_at(out, expr, true);
                 out.push(this.deliver(value, destination));
             }),
         }
@@ -325,7 +326,7 @@ impl Spiller<'_> {
     fn suspend(&mut self, out: &mut Out, mut suspension: Suspension, span: Span) {
         let ty = self.function.yields.as_ref().filter(|_| !suspension.is_call);
         self.scoped(out, |this, out| {
-            *suspension.operand = this.evaluate(out, suspension.operand.take(), ty);
+            *suspension.operand = this.evaluate(out, suspension.operand.take(), ty, false);
             if suspension.is_call {
                 this.check_child(out, &suspension.operand);
             }

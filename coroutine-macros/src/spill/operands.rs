@@ -36,12 +36,18 @@ impl Spiller<'_> {
     /// Runs the suspensions of `expr`, and gives what is left to evaluate. That must be evaluated,
     /// or held, before anything else is.
     pub(super) fn remainder(&mut self, out: &mut Out, expr: Expr) -> Expr {
+        self.remainder_at(out, expr, false)
+    }
+
+    /// `is_root` if temporaries last just as long as `expr`, as in a tail, an arm or a condition.
+    /// Its own operands then drop among them, in reverse order, rather than before them all.
+    pub(super) fn remainder_at(&mut self, out: &mut Out, expr: Expr, is_root: bool) -> Expr {
         if !expr.suspends {
             return expr;
         }
         let span = expr.span;
         let kind = match expr.kind {
-            Kind::Op(op) => return self.operation(out, op, span),
+            Kind::Op(op) => return self.operation(out, op, span, is_root),
             Kind::Suspend(suspension) => {
                 let (is_call, returned) = (suspension.is_call, crate::emit::returned_name());
                 self.suspend(out, suspension, span);
@@ -80,7 +86,7 @@ impl Spiller<'_> {
         Expr::new(kind, span)
     }
 
-    fn operation(&mut self, out: &mut Out, mut op: Op, span: proc_macro2::Span) -> Expr {
+    fn operation(&mut self, out: &mut Out, mut op: Op, span: proc_macro2::Span, is_root: bool) -> Expr {
         let last = op.operands.iter().rposition(|(_, operand)| operand.suspends).unwrap_or(0);
         if op.shape == Shape::CompoundAssign {
             return self.compound_assignment(out, op, span);
@@ -101,11 +107,16 @@ impl Spiller<'_> {
                 Access::Receiver | Access::Base if operand.is_place() => {
                     (guard, kept) = self.postpone(out, *access, operand);
                 }
+                Access::Value if is_root && !self.program.is_plain(operand) && !self.is_timeless(*access, operand) => {
+                    self.expose(out, operand);
+                    let local = self.temporary(out, operand.take());
+                    *operand = self.var(local);
+                }
                 _ => self.hold(out, *access, operand),
             }
         }
         let operand = &mut op.operands[last].1;
-        *operand = self.remainder(out, operand.take());
+        *operand = self.remainder_at(out, operand.take(), is_root && op.shape == Shape::Paren);
         out.extend(guard.map(|guard| {
             Stmt::of(wrapped(Access::Borrow, guard, |guard| quote!(co_rt::touch(&#guard))))
         }));

@@ -44,6 +44,16 @@ pub mod derived {
 
 /// Stand-ins for our macros in a body that has an error, so that the editor still understands it.
 pub mod inert {
+    use crate::{Context, Coroutine, Script};
+
+    pub fn output_of<W, M: Script<W>>(_: M) -> M::Output {
+        super::never()
+    }
+
+    pub fn return_of<C: for<'a> Context<'a>, M: Coroutine<C>>(_: M) -> M::Return {
+        super::never()
+    }
+
     pub use crate::{
         __inert as wait_until, __inert as wait_while, __inert as yield_,
         __inert_call as yield_from, __inert_defer as defer,
@@ -64,10 +74,8 @@ macro_rules! __inert {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __inert_call {
-    ($($child:expr $(, $($rest:tt)*)?)?) => {{
-        $(let _ = $child;)?
-        $crate::__private::any()
-    }};
+    ([$($output_of:tt)*]) => { $crate::__private::any() };
+    ([$($output_of:tt)*] $child:expr $(, $($rest:tt)*)?) => { $($output_of)*($child) };
 }
 
 #[doc(hidden)]
@@ -117,6 +125,12 @@ pub fn any<T>() -> T {
 
 #[inline(always)]
 pub fn touch<T: ?Sized>(_: &T) {}
+
+/// Takes the iterator by value, so that one built for this step is gone before the loop's body.
+#[inline(always)]
+pub fn next<I: Iterator>(mut items: I) -> Option<I::Item> {
+    items.next()
+}
 
 pub fn same_type<T>(_: &T, _: &T) {}
 

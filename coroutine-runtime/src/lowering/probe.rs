@@ -70,6 +70,12 @@ questions! {
         6 [T: UnwindSafe] T => Keep<T> = Keep(PhantomData);
         7 [T] T => Discard<T, true> = Discard(PhantomData);
     }
+    always {
+        0 [T] T => Keep<T> = Keep(PhantomData);
+    }
+    never {
+        0 [T] T => Discard<T, true> = Discard(PhantomData);
+    }
     peel {
         0 [T: Pointer] T => Probe<T::Target, 0> = Probe(PhantomData);
         1 [T: ?Sized] T => Probe<T, 0> = Probe(PhantomData);

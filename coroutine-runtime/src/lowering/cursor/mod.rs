@@ -268,7 +268,9 @@ impl PiecePosition {
     {
         let text = source.text();
         let mut pieces = make(text.get(self.start..).unwrap_or(&text[text.len()..]));
-        for _ in 0..self.repeats {
+        // Only in an empty string can anything follow an empty piece at the end.
+        let is_over = self.start > 0 && self.start == text.len();
+        for _ in 0..self.repeats + usize::from(is_over) {
             pieces.find(|piece| extent(text, piece).1 >= self.end);
         }
         Stepping { position: self, items: (text, pieces) }
