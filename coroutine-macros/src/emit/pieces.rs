@@ -34,12 +34,11 @@ impl Emitter<'_> {
             parts.into_iter().map(|(piece, code)| self.piece_arm(piece, &code, peeks)).collect();
         let scrutinee =
             if peeks { quote!(#state) } else { quote!(co_rt::replace(#state, #name::Panicked)) };
-        let function = self.function.name();
+        let (function, ended) = (self.function.name(), hygienic("ended"));
         let mut step = quote! {
             match #scrutinee {
                 #(#arms)*
-                #name::Finished => co_rt::resumed_after_finish(#function),
-                _ => co_rt::resumed_after_panic(#function),
+                #ended => co_rt::resumed_after_end(#function, matches!(#ended, #name::Finished)),
             }
         };
         if self.graph.falls_off {
@@ -79,6 +78,8 @@ impl Emitter<'_> {
             .sent()
             .filter(|_| self.layout.variants[piece].takes_input)
             .map(|pattern| quote!(let #pattern = #input.take().unwrap();));
+        let is_resumed = matches!(self.graph.pieces[piece].origin, Origin::Suspension(_));
+        let input = (!is_resumed).then(|| quote!(co_rt::unlikely();)).into_iter().chain(input).collect::<TokenStream>();
         let whole = self.state.variant(piece, &residents, &own);
         if !peeks {
             let code = braced(quote!(#input #code), Span::call_site());
@@ -112,7 +113,8 @@ impl Emitter<'_> {
         let call = match (&self.function.yields, &self.function.context) {
             (None, _) => {
                 let frame = lent_name(self.function.frame.as_ref(), "frame");
-                quote_spanned!(span=> #step.call(#child, #context, #frame))
+                let call = hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
+                quote_spanned!(span=> #step.#call(#child, #context, #frame))
             }
             (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
             (_, Some(lent)) => match types::unwrapped(&lent.ty) {

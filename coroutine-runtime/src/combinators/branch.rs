@@ -54,7 +54,8 @@ impl<M> Branch<M> {
             _ => None,
         };
         if let Some(carry) = carry {
-            (ledger.turn.carry, ledger.dirty) = (carry, true);
+            ledger.use_turn();
+            ledger.turn.carry = carry;
             if self.armed != Armed::NotStarted {
                 ledger.turn.strands += 1;
                 ledger.turn.strand = ledger.turn.strands;

@@ -107,7 +107,12 @@ impl Step<Wait> {
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> Option<M::Output> {
-        if self.stopping { None } else { self.pass_on(child.step(world, frame)) }
+        self.pass_on(child.step(world, frame))
+    }
+
+    #[inline(always)]
+    pub fn call_unless_stopping<W, M: Script<W>>(&mut self, child: &mut M, world: &mut W, frame: &mut Frame<W>) -> Option<M::Output> {
+        if self.stopping { None } else { self.call(child, world, frame) }
     }
 }
 

@@ -134,16 +134,14 @@ pub fn next<I: Iterator>(mut items: I) -> Option<I::Item> {
 
 pub fn same_type<T>(_: &T, _: &T) {}
 
+/// Has LLVM test for the variants that a machine rests in first, rather than use a jump table.
 #[cold]
-#[inline(never)]
-#[track_caller]
-pub fn resumed_after_finish(name: &str) -> ! {
-    panic!("coroutine `{name}` was resumed after it finished")
-}
+#[inline]
+pub fn unlikely() {}
 
 #[cold]
 #[inline(never)]
 #[track_caller]
-pub fn resumed_after_panic(name: &str) -> ! {
-    panic!("coroutine `{name}` was resumed after it panicked")
+pub fn resumed_after_end(name: &str, finished: bool) -> ! {
+    panic!("coroutine `{name}` was resumed after it {}", if finished { "finished" } else { "panicked" })
 }

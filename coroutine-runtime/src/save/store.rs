@@ -13,6 +13,7 @@ use crate::scheduler::lane::{Handle, Status, Task};
 use crate::scheduler::ledger::Stopped;
 use crate::scheduler::lists::Role;
 use crate::scheduler::mail::Post;
+use crate::scheduler::map::Topic;
 
 impl<W: 'static> Registry<W> {
     /// Turns a snapshot into something that any serde format can write.
@@ -109,7 +110,7 @@ impl<'a, W: 'static> Writer<'a, W> {
         let books = &self.snapshot.books;
         let (state, tags) = (books.task(task), books.tags(task));
         let (now, local) = (books.frozen_now(state), books.local_now(state));
-        let mut waits = Vec::new();
+        let (mut waits, is_awake) = (Vec::new(), books.lanes[usize::from(task.lane)].is_awake(task.position));
         for node in books.nodes(task).map(|node| &books.lists[node]) {
             let (topic, value) = (node.key.0, node.key.1);
             waits.push(match node.role {
@@ -128,7 +129,8 @@ impl<'a, W: 'static> Writer<'a, W> {
             }));
         }
         match state.status {
-            Status::Woken => waits.push(Waiting::Woken),
+            Status::Solo if !is_awake => waits.push(Waiting::Key { topic: Topic::Signal, value: state.note(), fired: None }),
+            Status::Woken | Status::Solo => waits.push(Waiting::Woken),
             Status::Expired(clock) => {
                 waits.push(Waiting::Expired { clock, late: state.lateness(now[clock as usize]) })
             }
@@ -145,7 +147,7 @@ impl<'a, W: 'static> Writer<'a, W> {
             paused: state.has(Task::PAUSED),
             lag: core::array::from_fn(|clock| books.now[clock] - local[clock]),
             awake: state.has(Task::DUE)
-                || books.lanes[usize::from(task.lane)].is_awake(task.position),
+                || is_awake,
             several: state.status == Status::Registered,
             waits,
         })

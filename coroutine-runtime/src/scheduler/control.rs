@@ -1,7 +1,6 @@
 //! The calls that [`Scheduler`] and [`Frame`] share, so that they work alike outside and inside a tick.
 
-use super::map::{Key, Topic};
-use crate::{Channel, CoroutineId, Ending, Frame, Scheduler, Script, Signal, Tags, Target};
+use crate::{Channel, CoroutineId, Frame, Scheduler, Script, Signal, Tags, Target};
 
 macro_rules! control {
     ($type:ident, $($ledger:ident).+) => {
@@ -18,7 +17,7 @@ macro_rules! control {
             }
 
             /// Spawns with a name, an [`Owner`](crate::Owner), or a pair of the two.
-            #[inline]
+            #[inline(always)]
             pub fn spawn_as<'a>(&mut self, tags: impl Into<Tags<'a>>, machine: impl Script<W> + 'static) -> CoroutineId {
                 self.add(tags.into(), machine)
             }
@@ -69,7 +68,7 @@ macro_rules! control {
             /// Wakes all that wait on `signal` now. It is not remembered.
             #[inline]
             pub fn fire(&mut self, signal: Signal) {
-                self.$($ledger).+.fire(Key(Topic::Signal, signal.0), Ending::Completed);
+                self.$($ledger).+.fire_signal(signal.0);
             }
 
             /// A new channel, which is a signal with a payload.

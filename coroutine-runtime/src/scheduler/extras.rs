@@ -160,6 +160,7 @@ impl Books {
         let (state, mut timers) = (self.task(task), Clock::ALL.into_iter().zip(self.timers(task)));
         match state.status {
             Status::Registered => Armed::Registered,
+            Status::Solo if !self.lanes[usize::from(task.lane)].is_awake(task.position) => Armed::Key(Key(Topic::Signal, state.note())),
             Status::Listening => Armed::Key(self.lists[state.link].key),
             Status::Sleeping(_) | Status::Idle => timers
                 .find_map(|(clock, timer)| Some(Armed::Timer(clock, timer?)))
@@ -189,6 +190,7 @@ impl Books {
                     }
                 }
             }
+            Status::Solo => self.end_solo(task),
             Status::Ready if !state.has(Task::DUE) => {
                 timers[Clock::Frames as usize] =
                     Some(Deadline::exact(self.now[Clock::Frames as usize] + 1));

@@ -43,11 +43,11 @@ impl<W> Frame<W> {
 impl<W: 'static> Frame<W> {
     pub(super) fn add<M: Script<W> + 'static>(&mut self, tags: Tags, machine: M) -> CoroutineId {
         let pool = self.ledger.pool_of(TypeId::of::<M>(), machine.name());
-        let (task, index) = self.ledger.spawn(pool, tags);
+        let (id, index) = self.ledger.spawn(pool, tags);
         let arrivals = &mut pool::store::<W, M>(pool::slot(&mut self.inboxes, pool)).arrivals;
         self.full_inboxes.extend(arrivals.is_empty().then_some(pool));
         arrivals.push((index, machine));
         self.ledger.interrupt();
-        self.ledger.books.id(task)
+        id
     }
 }

@@ -24,6 +24,8 @@ pub(crate) enum Status {
     Sleeping(Clock),
     /// `link` is the node of the one key that it waits on.
     Listening,
+    /// [`Task::note`] is the signal that it waits on. If it is awake, that has fired between ticks.
+    Solo,
     /// It waits for any of several things. `link` is the first of their nodes.
     Registered,
     /// It waits for ever, or its timer is put aside while it is paused.
@@ -101,41 +103,61 @@ pub(crate) struct Page {
     pub first_index: Option<u32>,
 }
 
+impl Page {
+    fn of(tasks: &[Task]) -> Self {
+        let Task { pool, index: first, .. } = tasks[0];
+        let differences = tasks.iter().zip(first..).fold((0, 0), |(pools, indices), (task, index)| (pools | task.pool ^ pool, indices | task.index ^ index));
+        Self { awake: 0, woken: 0, pool: (differences.0 == 0).then_some(pool), first_index: (differences.1 == 0).then_some(first) }
+    }
+}
+
+/// A task whose turn is coming.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Due {
+    pub position: u32,
+    pub index: u32,
+    pub pool: u16,
+    pub woken: bool,
+}
+
+/// Tasks in a row that are all `Ready`, and whose machines lie in a row.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub first: Due,
+    pub len: u32,
+}
+
+/// A run is looked for again after each wait that it stops at, so it cannot be too long.
+const PAGES_IN_A_RUN: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Lane {
     /// In spawn order.
     pub tasks: Vec<Task>,
     pub pages: Vec<Page>,
-    /// One bit for each page that may have a task awake.
+    /// One bit for each page that has a task awake.
     summary: Vec<u64>,
     pub ended: usize,
 }
 reusing_clone!(Lane { tasks, pages, summary, ended });
 
 impl Lane {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, task: Task) -> u32 {
-        let position = self.tasks.len();
+        let position = self.tasks.len() as u32;
         self.tasks.push(task);
-        self.add_to_page(position, task);
-        position as u32
+        if let Some(page) = self.pages.get_mut(position as usize / 64) {
+            page.pool = page.pool.filter(|&pool| pool == task.pool);
+            page.first_index = page.first_index.filter(|&first| first + position % 64 == task.index);
+        } else {
+            self.add_page(task);
+        }
+        position
     }
 
-    #[inline]
-    fn add_to_page(&mut self, position: usize, task: Task) {
-        if let Some(page) = self.pages.get_mut(position / 64) {
-            page.pool = page.pool.filter(|&pool| pool == task.pool);
-            page.first_index =
-                page.first_index.filter(|&first| first + position as u32 % 64 == task.index);
-        } else {
-            self.pages.push(Page {
-                awake: 0,
-                woken: 0,
-                pool: Some(task.pool),
-                first_index: Some(task.index),
-            });
-            self.summary.resize(self.pages.len().div_ceil(64), 0);
-        }
+    fn add_page(&mut self, first: Task) {
+        self.pages.push(Page::of(&[first]));
+        self.summary.resize(self.pages.len().div_ceil(64), 0);
     }
 
     pub fn find(&self, serial: u64) -> Option<u32> {
@@ -160,62 +182,85 @@ impl Lane {
     pub fn set_asleep(&mut self, position: u32) {
         let (page, others) = (&mut self.pages[position as usize / 64], !(1 << (position % 64)));
         (page.awake, page.woken) = (page.awake & others, page.woken & others);
+        self.summary[position as usize / 4096] &= !(u64::from(page.awake == 0) << (position / 64 % 64));
     }
 
-    /// The first page from `position` on that has tasks awake, with only those from there on.
+    /// The run that begins at `position`, unless it is short.
     #[inline]
-    pub fn next_page(&mut self, position: u32) -> Option<(u32, Page)> {
-        let first = position as usize / 64;
-        let mut number = first;
-        loop {
-            let candidates = self.summary.get(number / 64)? >> (number % 64);
-            if candidates == 0 {
-                number = (number / 64 + 1) * 64;
-                continue;
+    pub fn run(&self, position: u32) -> Option<Run> {
+        let (number, skipped) = (position as usize / 64, position % 64);
+        let Page { awake, woken, pool, first_index } = *self.pages.get(number)?;
+        let mut len = ((awake & !woken) >> skipped).trailing_ones();
+        let first = Due { position, index: first_index? + skipped, pool: pool?, woken: false };
+        for page in self.pages[number + 1..].iter().take(PAGES_IN_A_RUN) {
+            if (skipped + len) % 64 != 0 || len == 0 || (page.pool, page.first_index) != (pool, Some(first.index + len)) {
+                break;
             }
-            number += candidates.trailing_zeros() as usize;
-            let mut page = self.pages[number];
-            if page.awake == 0 {
-                self.summary[number / 64] &= !(1 << (number % 64));
-            } else if number == first {
-                page.awake &= u64::MAX << (position % 64);
-            }
-            if page.awake != 0 {
-                return Some((number as u32 * 64, page));
-            }
-            number += 1;
+            len += (page.awake & !page.woken).trailing_ones();
         }
+        (len >= 8).then_some(Run { first, len })
     }
 
-    /// Tells the lane that a page has fallen asleep, so that the next pass need not look at it.
+    /// Lists the awake tasks from `position` on, up to about `most`, and gives where it stopped.
+    /// It stops early at a page that may begin a run.
     #[inline]
-    pub fn tidy(&mut self, base: u32) {
-        let number = base as usize / 64;
-        self.summary[number / 64] &= !(u64::from(self.pages[number].awake == 0) << (number % 64));
+    pub fn gather(&self, position: u32, most: usize, batch: &mut Vec<Due>) -> u32 {
+        let first = position as usize / 64;
+        for word in first / 64..self.summary.len() {
+            let mut numbers = self.summary[word] & if word == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
+            while numbers != 0 {
+                let bit = numbers.trailing_zeros();
+                numbers &= numbers - 1;
+                let number = word * 64 + bit as usize;
+                let (page, base) = (&self.pages[number], number as u32 * 64);
+                let mut awake = page.awake & if number == first { u64::MAX << (position % 64) } else { u64::MAX };
+                if number != first && (batch.len() >= most || awake == u64::MAX && page.woken == 0 && page.first_index.is_some()) {
+                    return base;
+                }
+                while awake != 0 {
+                    let offset = awake.trailing_zeros();
+                    awake &= awake - 1;
+                    let (pool, index) = match (page.pool, page.first_index) {
+                        (Some(pool), Some(first)) => (pool, first + offset),
+                        _ => {
+                            let task = &self.tasks[(base + offset) as usize];
+                            (task.pool, task.index)
+                        }
+                    };
+                    batch.push(Due { position: base + offset, index, pool, woken: page.woken >> offset & 1 != 0 });
+                }
+            }
+        }
+        self.tasks.len() as u32
     }
 
-    /// Drops the ended tasks. `moved` is told the new position of each that something refers to.
-    pub fn compact(&mut self, scratch: &mut Vec<Page>, mut moved: impl FnMut(&Task, u32)) {
-        scratch.clear();
-        scratch.append(&mut self.pages);
-        self.summary.clear();
+    /// Drops the ended tasks. `moved` is told the new position of each that something refers to,
+    /// and whether it is awake.
+    pub fn compact(&mut self, old_pages: &mut Vec<Page>, mut moved: impl FnMut(&Task, u32, bool)) {
+        old_pages.clear();
+        old_pages.append(&mut self.pages);
+        self.pages.resize((self.tasks.len() - self.ended) / 64 + 1, Page { awake: 0, woken: 0, pool: None, first_index: None });
         let mut kept = 0;
+        // Which tasks have ended is unpredictable, so nothing here branches on it.
         for position in 0..self.tasks.len() {
-            let task = self.tasks[position];
-            if task.status == Status::Ended {
-                continue;
-            }
+            let (task, awake) = (self.tasks[position], old_pages[position / 64].awake >> (position % 64) & 1);
             self.tasks[kept] = task;
-            self.add_to_page(kept, task);
-            if scratch[position / 64].awake >> (position % 64) & 1 != 0 {
-                self.set_awake(kept as u32, task.status != Status::Ready);
+            let (is_kept, page) = (task.status != Status::Ended, &mut self.pages[kept / 64]);
+            page.awake |= awake << (kept % 64);
+            if is_kept & ((task.status != Status::Ready) | (task.flags != 0)) {
+                page.woken |= awake << (kept % 64);
+                moved(&task, kept as u32, awake != 0);
             }
-            if kept != position && (task.status != Status::Ready || task.flags != 0) {
-                moved(&task, kept as u32);
-            }
-            kept += 1;
+            kept += usize::from(is_kept);
         }
         self.tasks.truncate(kept);
+        self.pages.truncate(kept.div_ceil(64));
+        self.summary.clear();
+        self.summary.resize(self.pages.len().div_ceil(64), 0);
+        for (number, (page, tasks)) in self.pages.iter_mut().zip(self.tasks.chunks(64)).enumerate() {
+            *page = Page { awake: page.awake, woken: page.woken, ..Page::of(tasks) };
+            self.summary[number / 64] |= u64::from(page.awake != 0) << (number % 64);
+        }
         self.ended = 0;
     }
 }

@@ -12,6 +12,7 @@ use super::lane::{Handle, Lane, Page, Status, Task};
 use super::lists::{Lists, Role};
 use super::mail::Post;
 use super::map::{Key, Topic};
+use super::solo::Solo;
 use super::turn::Turn;
 use super::waiting::Armed;
 use super::wheel::Wheel;
@@ -62,6 +63,7 @@ pub(crate) struct Books {
     pub types: Vec<(TypeId, u16)>,
     pub wheels: [Wheel; 3],
     pub lists: Lists,
+    pub solo: Solo,
     pub extras: Vec<Extras>,
     pub free_extras: Vec<u32>,
     pub post: Post,
@@ -84,9 +86,7 @@ reusing_clone!(Books {
     lanes,
     shelves,
     types,
-    wheels,
-    lists,
-    extras,
+    wheels, lists, solo, extras,
     free_extras,
     post,
     stopped,
@@ -210,7 +210,7 @@ impl Books {
     }
 
     /// Adds a coroutine that is not awake yet.
-    #[inline]
+    #[inline(always)]
     pub fn add_task(&mut self, serial: u64, pool: u16, index: u32) -> Handle {
         let lane = if self.grouped { pool } else { 0 };
         self.running += 1;
@@ -282,13 +282,13 @@ impl Ledger {
     }
 
     /// Adds a coroutine, and gives the place for its machine.
-    #[inline]
-    pub fn spawn(&mut self, pool: u16, tags: Tags) -> (Handle, u32) {
+    #[inline(always)]
+    pub fn spawn(&mut self, pool: u16, tags: Tags) -> (CoroutineId, u32) {
         let (serial, index) = (self.books.next_serial, self.books.take_place(pool));
         assert!(serial < CoroutineId::MAX_SERIAL, "a scheduler spawns at most 2^48 coroutines");
         self.books.next_serial += 1;
         let task = self.books.add_task(serial, pool, index);
-        if tags != Tags::default() {
+        if tags.name.is_some() || tags.owner.is_some() {
             self.books.tag(task, tags);
         }
         if self.pass == Pass::Tick {
@@ -296,7 +296,7 @@ impl Ledger {
         } else {
             self.books.lane(task).set_awake(task.position, false);
         }
-        (task, index)
+        (CoroutineId::new(serial, task.lane), index)
     }
 
     fn admit_to_tick(&mut self, task: Handle) {
@@ -311,7 +311,7 @@ impl Ledger {
     }
 
     /// Takes a coroutine off the books. Its machine is the caller's to dispose of.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, task: Handle, ending: Ending) {
         let state = self.books.task(task);
         if state.status != Status::Ready || state.flags != 0 || ending != Ending::Completed {
@@ -375,12 +375,13 @@ impl Ledger {
     fn compact_now(&mut self, number: usize) {
         let (books, mut lane) = (&mut self.books, Lane::default());
         core::mem::swap(&mut lane, &mut books.lanes[number]);
-        lane.compact(&mut self.old_pages, |task, position| {
+        lane.compact(&mut self.old_pages, |task, position, is_awake| {
             let mut link = NONE;
             match task.status {
                 Status::Sleeping(clock) => {
                     books.wheels[clock as usize].retarget(task.link, position)
                 }
+                Status::Solo if !is_awake => books.solo.retarget(task.note(), position),
                 Status::Listening | Status::Registered => link = task.link,
                 _ => {}
             }

@@ -59,6 +59,11 @@ impl Map {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
     pub fn get(&self, key: Key) -> Option<u32> {
         (self.len > 0).then(|| self.slots[self.probe(key)].index).filter(|&index| index != NONE)
     }

@@ -12,6 +12,7 @@ pub(crate) mod map;
 mod pass;
 pub(crate) mod pool;
 mod snapshot;
+mod solo;
 pub(crate) mod turn;
 pub(crate) mod waiting;
 mod wheel;
@@ -69,6 +70,7 @@ pub struct Scheduler<W> {
     /// The coroutine whose panic is unwinding.
     casualty: Option<Fault>,
     phase_waiters: Vec<lane::Handle>,
+    batch: Vec<lane::Due>,
 }
 
 impl<W: 'static> Scheduler<W> {
@@ -91,16 +93,19 @@ impl<W: 'static> Scheduler<W> {
             inboxes: Vec::new(),
             full_inboxes: Vec::new(),
         };
-        Self { frame, pools: Vec::new(), handler: None, casualty: None, phase_waiters: Vec::new() }
+        Self { frame, pools: Vec::new(), handler: None, casualty: None, phase_waiters: Vec::new(), batch: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add<M: Script<W> + 'static>(&mut self, tags: Tags, machine: M) -> CoroutineId {
         let ledger = &mut self.frame.ledger;
         let pool = ledger.pool_of(TypeId::of::<M>(), machine.name());
-        let (task, index) = ledger.spawn(pool, tags);
-        pool::store::<W, M>(pool::slot(&mut self.pools, pool)).put(index, machine);
-        ledger.books.id(task)
+        let (id, index) = ledger.spawn(pool, tags);
+        match self.pools.get_mut(usize::from(pool)).and_then(pool::downcast::<W, M>) {
+            Some(store) => store.put(index, machine),
+            None => pool::store::<W, M>(pool::slot(&mut self.pools, pool)).put(index, machine),
+        }
+        id
     }
 
     /// Adds a coroutine and runs it to its first yield now, as Unity does.

@@ -4,11 +4,13 @@ use alloc::boxed::Box;
 use core::cmp::Reverse;
 
 use super::clock::Times;
-use super::lane::{Handle, Page, Status, Task};
+use super::lane::{Due, Handle, Status, Task};
 use super::ledger::{Pass, Stopped};
 use super::map::{Key, Topic};
 use super::pool::{self, Pool};
 use crate::{Cause, CoroutineId, Ending, Fault, Scheduler};
+
+const BATCH: usize = 256;
 
 /// Puts the scheduler in order if the code that it guards unwinds.
 struct Recovery<'a, W: 'static>(&'a mut Scheduler<W>);
@@ -50,58 +52,58 @@ impl<W: 'static> Scheduler<W> {
     /// Resumes all that are awake, from the frontier on.
     fn sweep(&mut self, world: &mut W) {
         self.catch_up(world, 0);
+        // What has been gathered is lost at an interruption, so after one the batches start small.
+        let mut most = BATCH;
         loop {
             let ledger = &mut self.frame.ledger;
             let Handle { lane: number, position } = ledger.frontier;
-            let Some(lane) = ledger.books.lanes.get_mut(usize::from(number)) else { return };
-            let Some((base, page)) = lane.next_page(position) else {
+            let Some(lane) = ledger.books.lanes.get(usize::from(number)) else { return };
+            if position as usize >= lane.tasks.len() {
                 if usize::from(number) + 1 == ledger.books.lanes.len() {
                     return;
                 }
                 ledger.frontier = Handle { lane: number + 1, position: 0 };
                 continue;
-            };
-            (ledger.current.lane, ledger.stepping) = (number, true);
-            match page.pool {
-                Some(only) => {
-                    pool(&mut self.pools, only).run_page(world, &mut self.frame, base, page)
-                }
-                None => self.run_mixed_page(world, base, page),
             }
-            let ledger = &mut self.frame.ledger;
-            ledger.stepping = false;
-            if ledger.interrupted {
-                ledger.frontier.position = ledger.current.position + 1;
-                self.catch_up(world, 0);
+            (ledger.current.lane, ledger.stepping) = (number, true);
+            let next = if let Some(run) = lane.run(position) {
+                pool(&mut self.pools, run.first.pool).resume_run(world, &mut self.frame, run);
+                self.frame.ledger.current.position + 1
             } else {
-                ledger.frontier.position =
-                    (base + 64).min(ledger.books.lanes[usize::from(number)].tasks.len() as u32);
-                ledger.books.lanes[usize::from(number)].tidy(base);
+                self.batch.clear();
+                let next = lane.gather(position, most, &mut self.batch);
+                self.resume_batch(world);
+                next
+            };
+            let ledger = &mut self.frame.ledger;
+            (ledger.stepping, ledger.frontier.position, most) = (false, next, BATCH.min(most * 2));
+            if ledger.interrupted {
+                (ledger.frontier.position, most) = (ledger.current.position + 1, 1);
+                self.catch_up(world, 0);
             }
         }
     }
 
-    fn run_mixed_page(&mut self, world: &mut W, base: u32, Page { mut awake, woken, .. }: Page) {
-        while awake != 0 && !self.frame.ledger.interrupted {
-            let (ledger, offset) = (&mut self.frame.ledger, awake.trailing_zeros());
-            awake &= awake - 1;
-            ledger.current.position = base + offset;
-            let &Task { pool: number, index, .. } = ledger.books.task(ledger.current);
-            if woken >> offset & 1 != 0 {
-                ledger.begin_turn();
+    fn resume_batch(&mut self, world: &mut W) {
+        let Some(first) = self.batch.first() else { return };
+        if self.batch.iter().all(|due| due.pool == first.pool) {
+            return pool(&mut self.pools, first.pool).resume_each(world, &mut self.frame, &self.batch);
+        }
+        for due in &self.batch {
+            pool(&mut self.pools, due.pool).resume_each(world, &mut self.frame, core::slice::from_ref(due));
+            if self.frame.ledger.interrupted {
+                return;
             }
-            pool(&mut self.pools, number).run_one(world, &mut self.frame, index);
         }
     }
 
     fn run_alone(&mut self, world: &mut W, task: Handle) {
         let ledger = &mut self.frame.ledger;
         let &Task { pool: number, index, .. } = ledger.books.task(task);
-        (ledger.current, ledger.stepping) = (task, true);
-        ledger.begin_turn();
-        // It may not be awake yet, which a wait for the next frame has to see to.
-        ledger.dirty = true;
-        pool(&mut self.pools, number).run_one(world, &mut self.frame, index);
+        // It may not be awake, which a wait for the next frame then has to see to.
+        (ledger.current, ledger.stepping, ledger.dirty) = (task, true, true);
+        let due = Due { position: task.position, index, pool: number, woken: true };
+        pool(&mut self.pools, number).resume_each(world, &mut self.frame, &[due]);
         self.frame.ledger.stepping = false;
     }
 

@@ -4,7 +4,8 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
 
-use super::lane::{Page, Status};
+use super::lane::{Due, Run, Status, Task};
+use super::ledger::Ledger;
 use crate::wait::Until;
 use crate::{Call, Cause, Clocks, CoroutineState, Ending, Frame, NotClone, Script, Wait};
 
@@ -16,10 +17,10 @@ pub(crate) struct Store<M> {
 
 /// A [`Store`] of any type.
 pub(crate) trait Pool<W>: Any {
-    /// Resumes those that are awake in a page of this pool, until the frame is interrupted.
-    fn run_page(&mut self, world: &mut W, frame: &mut Frame<W>, base: u32, page: Page);
-    /// Resumes the frame's current coroutine, whose turn has begun.
-    fn run_one(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
+    /// Resumes a run until one of it does more than wait for the next frame.
+    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run);
+    /// Resumes these until the frame is interrupted.
+    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, batch: &[Due]);
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
     fn discard(&mut self, index: u32);
@@ -43,15 +44,17 @@ pub(crate) fn slot<W>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
     &mut pools[usize::from(pool)]
 }
 
-/// The store in `slot`, which is replaced if it is not one for `M`.
 #[inline]
+pub(crate) fn downcast<W: 'static, M: 'static>(slot: &mut Slot<W>) -> Option<&mut Store<M>> {
+    (slot.as_deref_mut()? as &mut dyn Any).downcast_mut()
+}
+
+/// The store in `slot`, which is replaced if it is not one for `M`.
 pub(crate) fn store<W: 'static, M: Script<W> + 'static>(slot: &mut Slot<W>) -> &mut Store<M> {
-    if !slot.as_deref().is_some_and(|pool| (pool as &dyn Any).is::<Store<M>>()) {
+    if downcast::<W, M>(slot).is_none() {
         *slot = Some(Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }));
     }
-    slot.as_deref_mut()
-        .and_then(|pool| (pool as &mut dyn Any).downcast_mut())
-        .expect("it was just checked")
+    downcast(slot).expect("it was just checked")
 }
 
 impl<M> Store<M> {
@@ -68,24 +71,23 @@ impl<M> Store<M> {
     }
 }
 
-/// Whether the frame is still uninterrupted afterwards.
+/// `None` if it only waits for the next frame, which needs no bookkeeping.
 #[inline(always)]
-fn resume<W, M: Script<W>>(place: &mut Option<M>, world: &mut W, frame: &mut Frame<W>) -> bool {
+fn step<W, M: Script<W>>(place: &mut Option<M>, world: &mut W, frame: &mut Frame<W>) -> Option<CoroutineState<Wait, M::Output>> {
     let Some(machine) = place else { crate::lowering::never() };
     match machine.step(world, frame) {
-        CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => return true,
-        CoroutineState::Yielded(Wait(until)) => frame.ledger.suspend(until, || machine.name()),
-        CoroutineState::Complete(output) => finish(place, output, frame),
+        CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => None,
+        other => Some(other),
     }
-    !frame.ledger.interrupted
 }
 
-#[inline]
-fn finish<W, M: Script<W>>(place: &mut Option<M>, output: M::Output, frame: &mut Frame<W>) {
-    let ledger = &mut frame.ledger;
-    let fault = place.as_ref().and_then(|machine| {
-        Some(ledger.fault(machine.name(), Cause::Error(machine.failure(&output)?)))
-    });
+#[inline(always)]
+fn settle<W, M: Script<W>>(place: &mut Option<M>, state: CoroutineState<Wait, M::Output>, ledger: &mut Ledger) {
+    let output = match state {
+        CoroutineState::Yielded(Wait(until)) => return ledger.suspend(until, || place.as_ref().map_or("", M::name)),
+        CoroutineState::Complete(output) => output,
+    };
+    let fault = place.as_ref().and_then(|machine| Some(ledger.fault(machine.name(), Cause::Error(machine.failure(&output)?))));
     let ending = if fault.is_some() { Ending::Failed } else { Ending::Completed };
     if let Some(fault) = fault {
         ledger.faults.push_back(fault);
@@ -93,54 +95,47 @@ fn finish<W, M: Script<W>>(place: &mut Option<M>, output: M::Output, frame: &mut
     }
     // If a destructor panics, that is still this coroutine's panic.
     drop((output, place.take()));
-    let state = *ledger.books.task(ledger.current);
-    if state.status != Status::Ended {
+    let &Task { status, pool, index, .. } = ledger.books.task(ledger.current);
+    if status != Status::Ended {
         ledger.end(ledger.current, ending);
-        ledger.books.free_place(state.pool, state.index);
+        ledger.books.free_place(pool, index);
     }
-    ledger.end_turn();
+    if ledger.dirty {
+        ledger.end_turn();
+    }
 }
 
 impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
-    fn run_page(
-        &mut self,
-        world: &mut W,
-        frame: &mut Frame<W>,
-        base: u32,
-        Page { mut awake, woken, first_index, .. }: Page,
-    ) {
-        let (skipped, count) = (awake.trailing_zeros(), awake.count_ones());
-        if let Some(first) = first_index
-            && woken == 0
-            && (awake >> skipped).trailing_ones() == count
-        {
-            let machines = &mut self.machines[(first + skipped) as usize..][..count as usize];
-            for (place, position) in machines.iter_mut().zip(base + skipped..) {
-                frame.ledger.current.position = position;
-                if !resume(place, world, frame) {
-                    return;
-                }
-            }
-            return;
-        }
-        while awake != 0 {
-            let offset = awake.trailing_zeros();
-            awake &= awake - 1;
-            let ledger = &mut frame.ledger;
-            ledger.current.position = base + offset;
-            let index = first_index
-                .map_or_else(|| ledger.books.task(ledger.current).index, |first| first + offset);
-            if woken >> offset & 1 != 0 {
-                ledger.begin_turn();
-            }
-            if !resume(&mut self.machines[index as usize], world, frame) {
-                return;
+    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, Run { first, len }: Run) {
+        let machines = &mut self.machines[first.index as usize..][..len as usize];
+        // Says what is known, so that the loop need not look at it unless the machine uses the frame.
+        frame.ledger.dirty = false;
+        for (place, position) in machines.iter_mut().zip(first.position..) {
+            frame.ledger.current.position = position;
+            if let Some(state) = step(place, world, frame) {
+                return settle(place, state, &mut frame.ledger);
             }
         }
     }
 
-    fn run_one(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32) {
-        resume(&mut self.machines[index as usize], world, frame);
+    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, batch: &[Due]) {
+        if batch.len() > 4 && batch[0].woken {
+            // Sleepers have left the cache. Fetched in a loop of their own, their misses overlap.
+            core::hint::black_box(batch.iter().filter(|due| self.machines[due.index as usize].is_some()).count());
+        }
+        for due in batch {
+            frame.ledger.current.position = due.position;
+            if due.woken {
+                frame.ledger.begin_turn();
+            }
+            let place = &mut self.machines[due.index as usize];
+            if let Some(state) = step(place, world, frame) {
+                settle(place, state, &mut frame.ledger);
+                if frame.ledger.interrupted {
+                    return;
+                }
+            }
+        }
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32) {

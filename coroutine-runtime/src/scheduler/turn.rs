@@ -18,6 +18,8 @@ use crate::wait::Until;
 
 pub(crate) struct Turn {
     pub carry: Carry,
+    /// Whether any of the fields below may have changed.
+    pub is_used: bool,
     /// The keys that it waited on, sorted, and how each has fired.
     pub heard: Vec<(Key, Option<Ending>)>,
     /// What it waits for next, on its own clocks, and whether that has fired since.
@@ -47,7 +49,7 @@ impl Default for Turn {
     fn default() -> Self {
         let (heard, registered, letters, outbox) = Default::default();
         Self {
-            carry: Carry::NONE,
+            carry: Carry::NONE, is_used: false,
             heard,
             registered,
             letters,
@@ -111,13 +113,18 @@ impl Ledger {
     }
 
     #[inline]
+    pub fn use_turn(&mut self) {
+        (self.dirty, self.turn.is_used) = (true, true);
+    }
+
+    #[inline]
     pub fn register(&mut self, armed: Armed) {
-        self.dirty = true;
+        self.use_turn();
         self.turn.registered.push((armed, None));
     }
 
     /// Before the step of a coroutine that is not simply `Ready`.
-    #[inline]
+    #[inline(always)]
     pub fn begin_turn(&mut self) {
         let task = self.current;
         let lane = &mut self.books.lanes[usize::from(task.lane)];
@@ -139,12 +146,23 @@ impl Ledger {
         self.turn.letters.reverse();
         self.turn.heard.sort_unstable_by_key(|&(key, fired)| (key, fired.is_none()));
         self.turn.heard.dedup_by_key(|(key, _)| *key);
-        self.dirty = true;
+        self.use_turn();
     }
 
     /// After a step that suspended.
-    #[inline]
+    #[inline(always)]
     pub fn suspend(&mut self, until: Until, function: impl FnOnce() -> &'static str) {
+        // Stopping or pausing itself would have interrupted it.
+        if self.interrupted || matches!(until, Until::NextFrame | Until::Registered) {
+            return self.suspend_with_care(until, function);
+        }
+        let armed = self.arm(until, self.books.now, function);
+        self.books.sleep(self.current, armed);
+        self.end_turn();
+    }
+
+    #[inline(never)]
+    fn suspend_with_care(&mut self, until: Until, function: impl FnOnce() -> &'static str) {
         let (task, state) = (self.current, *self.books.task(self.current));
         if state.status != Status::Ended {
             match until {
@@ -211,20 +229,17 @@ impl Ledger {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end_turn(&mut self) {
         (self.turn.carry, self.dirty) = (Carry::NONE, self.interrupted);
-        if !self.turn.heard.is_empty()
-            || !self.turn.registered.is_empty()
-            || self.turn.strands > 1
-            || self.turn.own_time.is_some()
-        {
+        if self.turn.is_used {
             self.clear_turn();
         }
     }
 
     fn clear_turn(&mut self) {
         let turn = &mut self.turn;
+        turn.is_used = false;
         turn.heard.clear();
         turn.registered.clear();
         (turn.strands, turn.strand, turn.last_taken, turn.own_time) = (1, 1, (0, 0, 0), None);

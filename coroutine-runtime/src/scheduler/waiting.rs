@@ -29,14 +29,13 @@ pub(crate) enum Armed {
 }
 
 impl Books {
-    #[inline]
+    #[inline(always)]
     pub fn sleep(&mut self, task: Handle, armed: Armed) {
-        let (status, link) = match armed {
-            Armed::Timer(clock, deadline) => {
-                (Status::Sleeping(clock), self.wheels[clock as usize].insert(task, deadline))
-            }
-            Armed::Key(key) => (Status::Listening, self.add_node(task, key, Role::Listed, NONE)),
-            Armed::Never => (Status::Idle, NONE),
+        let (status, note) = match armed {
+            Armed::Timer(clock, deadline) => (Status::Sleeping(clock), self.wheels[clock as usize].insert(task, deadline).into()),
+            Armed::Key(Key(Topic::Signal, signal)) if self.solo.insert(signal, task, self.pass) => (Status::Solo, signal),
+            Armed::Key(key) => (Status::Listening, self.add_node(task, key, Role::Listed, NONE).into()),
+            Armed::Never => (Status::Idle, 0),
             Armed::Ready | Armed::Registered | Armed::NotStarted => {
                 self.task_mut(task).status = Status::Ready;
                 return self.lane(task).set_awake(task.position, false);
@@ -44,11 +43,12 @@ impl Books {
         };
         let lane = self.lane(task);
         let state = &mut lane.tasks[task.position as usize];
-        (state.status, state.link) = (status, link);
+        state.status = status;
+        state.set_note(note);
         lane.set_asleep(task.position);
     }
 
-    #[inline]
+    #[inline(never)]
     fn add_node(&mut self, task: Handle, key: Key, role: Role, sibling: u32) -> u32 {
         self.lists.add(Node {
             key,
@@ -98,6 +98,10 @@ impl Books {
         self.task_mut(task).status = Status::Ready;
         let mut link = match state.status {
             Status::Sleeping(clock) => return self.wheels[clock as usize].remove(state.link),
+            Status::Solo if !self.lane(task).is_awake(task.position) => {
+ self.solo.remove(state.note());
+ NONE
+ }
             Status::Listening | Status::Registered => state.link,
             _ => NONE,
         };
@@ -114,6 +118,19 @@ impl Books {
             self.lists.remove(link);
             link = node.sibling;
         }
+    }
+
+    /// Moves a solo waiter to the lists, which can tell a paused coroutine of a signal.
+    pub fn end_solo(&mut self, task: Handle) {
+        let (signal, earlier) = (self.task(task).note(), self.pass.wrapping_sub(1));
+        let waiting = (!self.lane(task).is_awake(task.position)).then(|| self.solo.remove(signal)).flatten();
+        let (status, link) = waiting.map_or((Status::Woken, earlier), |(_, pass)| {
+            let node = self.add_node(task, Key(Topic::Signal, signal), Role::Listed, NONE);
+            self.lists[node].pass = pass;
+            (Status::Listening, node)
+        });
+        let state = self.task_mut(task);
+        (state.status, state.link) = (status, link);
     }
 
     /// Moves the clocks on, and wakes those whose timers are due.
@@ -171,7 +188,7 @@ impl Books {
 
 impl Ledger {
     /// Begins a wait at `now`. `function` names the machine that yielded it.
-    #[inline]
+    #[inline(always)]
     pub fn arm(
         &mut self,
         until: Until,
@@ -248,8 +265,23 @@ impl Ledger {
         self.books.lane(task).set_awake(task.position, true);
     }
 
-    /// Wakes all that wait on `key`.
     #[inline]
+    pub fn fire_signal(&mut self, signal: u64) {
+        if let Some((task, pass)) = self.books.solo.remove(signal) {
+            if self.pass == Pass::None {
+                self.books.lane(task).set_awake(task.position, true);
+            } else {
+                let state = self.books.task_mut(task);
+                (state.status, state.link) = (Status::Woken, pass);
+                self.wake(task);
+            }
+        }
+        if self.stepping || !self.books.lists.heads.is_empty() {
+            self.fire(Key(Topic::Signal, signal), Ending::Completed);
+        }
+    }
+
+    /// Wakes all in the list of `key`.
     pub fn fire(&mut self, key: Key, ending: Ending) {
         if self.stepping {
             self.turn.overhear(key, ending);

@@ -75,7 +75,7 @@ impl Wheel {
     }
 
     /// Gives a reference to the timer.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, task: Handle, Deadline { due, slack }: Deadline) -> u32 {
         let (time, mut level) = (due.max(self.now), 0);
         while self.slot_number(time, level) - self.slot_number(self.now, level) >= SLOTS {
