@@ -147,7 +147,11 @@ impl<'a> Planner<'a, '_> {
                 || program.locals.iter().filter(|other| other.name == local.name).count() > 1;
             if scope.initialised && self.cuts[1..].iter().all(is_needed) && !has_namesake() {
                 residents.push(index);
-            } else if fate.may_drop() && (self.cuts[1]..scope.nodes.end).any(|node| fate.status(node).is_some_and(|status| *status != Status::default())) {
+            } else if fate.may_drop()
+                && (self.cuts[1]..scope.nodes.end).any(|node| {
+                    fate.status(node).is_some_and(|status| *status != Status::default())
+                })
+            {
                 break;
             }
         }

@@ -25,6 +25,16 @@ pub trait Script<W> {
     /// Runs pending clean-up, when it is stopped or loses a race. It is dropped afterwards.
     fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
 
+    /// Whether [`step`](Self::step) may use its `frame`. If not, the scheduler can batch its work.
+    #[doc(hidden)]
+    #[must_use]
+    fn uses_frame() -> bool
+    where
+        Self: Sized,
+    {
+        true
+    }
+
     /// What errors and the inspector call it.
     fn name(&self) -> &'static str {
         core::any::type_name::<Self>()

@@ -58,7 +58,10 @@ pub fn machine(
     let mut emitter =
         Emitter { function, program, graph, layout, state, piece: 0, breakable, labelled, checked };
     let (hoisted, step) = (&program.hoisted, emitter.step());
-    let machine = construction(function, &start, &quote!(#(#hoisted)* #step));
+    // With one child at most, inlining cannot make the code grow exponentially.
+    let is_small = graph.nodes.len() < 200
+        && emitter.state.variants.iter().filter(|variant| variant.child.is_some()).count() < 2;
+    let machine = construction(function, &start, &quote!(#(#hoisted)* #step), is_small);
     with_body(function, &quote!(#definition #machine))
 }
 
@@ -76,7 +79,11 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
         return [output, declaration(function)].into_iter().collect();
     };
     let world = world(function);
-    let output_of = if function.yields.is_some() { quote!(co_rt::inert::return_of) } else { quote!(co_rt::inert::output_of::<#world, _>) };
+    let output_of = if function.yields.is_some() {
+        quote!(co_rt::inert::return_of)
+    } else {
+        quote!(co_rt::inert::output_of::<#world, _>)
+    };
     let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
@@ -84,9 +91,15 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
                 && tokens::is_punct(list.get(index + 1), '!')
                 && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
             {
-                if let (true, Some(TokenTree::Group(child))) = (name == "yield_from", list.get(index + 2)) {
-                    let (delimiter, span, child) = (child.delimiter(), child.span(), child.stream());
-                    list.splice(index + 2..=index + 2, tokens::group(delimiter, span, quote!([#output_of] #child)));
+                if let (true, Some(TokenTree::Group(child))) =
+                    (name == "yield_from", list.get(index + 2))
+                {
+                    let (delimiter, span, child) =
+                        (child.delimiter(), child.span(), child.stream());
+                    list.splice(
+                        index + 2..=index + 2,
+                        tokens::group(delimiter, span, quote!([#output_of] #child)),
+                    );
                 }
                 list.splice(index..index, quote!(co_rt::inert::));
             }
@@ -106,7 +119,7 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
         );
     let (result, machine) = (
         types::nameable(&function.output),
-        construction(function, &quote!(co_rt::Broken), &quote!(co_rt::any())),
+        construction(function, &quote!(co_rt::Broken), &quote!(co_rt::any()), false),
     );
     let unused = quote!(#[allow(warnings)] let _ = || -> #result { #(#parameters)* #body };);
     output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
@@ -183,7 +196,17 @@ fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream 
 }
 
 /// The call that makes the machine out of its first state and the body of its step closure.
-fn construction(function: &Function, start: &TokenStream, body: &TokenStream) -> TokenStream {
+fn construction(
+    function: &Function,
+    start: &TokenStream,
+    body: &TokenStream,
+    is_small: bool,
+) -> TokenStream {
+    let inline = if is_small {
+        quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+    } else {
+        quote!(#[inline])
+    };
     let (state, step, output) = (hygienic("state"), step_name(), types::nameable(&function.output));
     let exit =
         if function.returns_natively() { quote!(#output) } else { quote!(co_rt::Outcome<#output>) };
@@ -195,7 +218,7 @@ fn construction(function: &Function, start: &TokenStream, body: &TokenStream) ->
             function.context.as_ref().is_some_and(|context| !types::is_plain(&context.ty));
         let context = if is_sent { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::generator::<#kind, #yields, _, _, _>(#start, #[inline] |#state, #context, #step| -> #exit { #body })
+            co_rt::generator::<#kind, #yields, _, _, _>(#start, #inline |#state, #context, #step| -> #exit { #body })
         };
     }
     let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
@@ -205,6 +228,6 @@ fn construction(function: &Function, start: &TokenStream, body: &TokenStream) ->
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::script::<#world, _, _, _, _>(#start, #[inline] |#state, #context, #frame, #step| -> #exit { #body }, #abilities)
+        co_rt::script::<#world, _, _, _, _>(#start, #inline |#state, #context, #frame, #step| -> #exit { #body }, #abilities)
     }
 }

@@ -79,7 +79,11 @@ impl Emitter<'_> {
             .filter(|_| self.layout.variants[piece].takes_input)
             .map(|pattern| quote!(let #pattern = #input.take().unwrap();));
         let is_resumed = matches!(self.graph.pieces[piece].origin, Origin::Suspension(_));
-        let input = (!is_resumed).then(|| quote!(co_rt::unlikely();)).into_iter().chain(input).collect::<TokenStream>();
+        let input = (!is_resumed)
+            .then(|| quote!(co_rt::unlikely();))
+            .into_iter()
+            .chain(input)
+            .collect::<TokenStream>();
         let whole = self.state.variant(piece, &residents, &own);
         if !peeks {
             let code = braced(quote!(#input #code), Span::call_site());
@@ -113,7 +117,8 @@ impl Emitter<'_> {
         let call = match (&self.function.yields, &self.function.context) {
             (None, _) => {
                 let frame = lent_name(self.function.frame.as_ref(), "frame");
-                let call = hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
+                let call =
+                    hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
                 quote_spanned!(span=> #step.#call(#child, #context, #frame))
             }
             (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),

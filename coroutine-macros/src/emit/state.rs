@@ -313,6 +313,16 @@ impl State {
                 }
             });
         }
+        let children: Vec<_> = children.collect();
+        if function.frame.is_some() {
+            methods.push(quote!(
+                fn uses_frame() -> bool {
+                    true
+                }
+            ));
+        } else if !children.is_empty() {
+            methods.push(quote!(fn uses_frame() -> bool { #(#children::uses_frame())||* }));
+        }
         let mut bounds = Vec::new();
         if function.derives("Clone") {
             bounds.push(quote!(Self: co_rt::derived::Clone));
@@ -341,12 +351,13 @@ impl State {
             (function.name(), quote_spanned!(function.signature.ident.span()=> ::core::file!()));
         quote! {
             impl<#world, #(#parameters),*> co_rt::State<#world> for #name<#(#parameters),*>
-            where #(#children: co_rt::Child<#world>,)* #(#bounds,)*
+            where #(#children: co_rt::Script<#world>,)* #(#bounds,)*
             {
                 const FUNCTION: &'static co_rt::Function = &co_rt::Function(#function_name, #file, &[#(#sites),*]);
-                const FINISHED: Self = Self::Finished;
-                const PANICKED: Self = Self::Panicked;
                 #defers #fingerprint
+                fn ended(finished: bool) -> Self {
+                    if finished { Self::Finished } else { Self::Panicked }
+                }
                 fn position(&self) -> co_rt::Position {
                     match self { #(#indices)* Self::Finished => co_rt::Position::Finished, _ => co_rt::Position::Panicked }
                 }

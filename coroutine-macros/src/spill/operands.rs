@@ -86,7 +86,13 @@ impl Spiller<'_> {
         Expr::new(kind, span)
     }
 
-    fn operation(&mut self, out: &mut Out, mut op: Op, span: proc_macro2::Span, is_root: bool) -> Expr {
+    fn operation(
+        &mut self,
+        out: &mut Out,
+        mut op: Op,
+        span: proc_macro2::Span,
+        is_root: bool,
+    ) -> Expr {
         let last = op.operands.iter().rposition(|(_, operand)| operand.suspends).unwrap_or(0);
         if op.shape == Shape::CompoundAssign {
             return self.compound_assignment(out, op, span);
@@ -107,7 +113,11 @@ impl Spiller<'_> {
                 Access::Receiver | Access::Base if operand.is_place() => {
                     (guard, kept) = self.postpone(out, *access, operand);
                 }
-                Access::Value if is_root && !self.program.is_plain(operand) && !self.is_timeless(*access, operand) => {
+                Access::Value
+                    if is_root
+                        && !self.program.is_plain(operand)
+                        && !self.is_timeless(*access, operand) =>
+                {
                     self.expose(out, operand);
                     let local = self.temporary(out, operand.take());
                     *operand = self.var(local);

@@ -111,7 +111,12 @@ impl Step<Wait> {
     }
 
     #[inline(always)]
-    pub fn call_unless_stopping<W, M: Script<W>>(&mut self, child: &mut M, world: &mut W, frame: &mut Frame<W>) -> Option<M::Output> {
+    pub fn call_unless_stopping<W, M: Script<W>>(
+        &mut self,
+        child: &mut M,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> Option<M::Output> {
         if self.stopping { None } else { self.call(child, world, frame) }
     }
 }

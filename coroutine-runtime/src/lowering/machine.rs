@@ -26,13 +26,18 @@ pub enum Position {
 /// A generated enum. For a generator, `W` is `()`.
 pub trait State<W>: Sized {
     const FUNCTION: &'static Function;
-    const FINISHED: Self;
-    const PANICKED: Self;
     const DEFERS: bool = false;
     /// Changes with the function's code. See the macro's `fingerprint`.
     const FINGERPRINT: u64 = 0;
 
+    /// `Finished`, or else `Panicked`.
+    fn ended(finished: bool) -> Self;
+
     fn position(&self) -> Position;
+
+    fn uses_frame() -> bool {
+        false
+    }
 
     fn child(&self) -> Option<&dyn Child<W>> {
         None
@@ -74,8 +79,10 @@ pub struct Broken;
 
 impl<W> State<W> for Broken {
     const FUNCTION: &'static Function = &Function("", "", &[]);
-    const FINISHED: Self = Self;
-    const PANICKED: Self = Self;
+
+    fn ended(_: bool) -> Self {
+        Self
+    }
 
     fn position(&self) -> Position {
         Position::Panicked
@@ -125,7 +132,7 @@ struct Unwinding<'a, S: State<W>, W>(&'a mut S, PhantomData<W>);
 
 impl<S: State<W>, W> Drop for Unwinding<'_, S, W> {
     fn drop(&mut self) {
-        *self.0 = S::PANICKED;
+        *self.0 = S::ended(false);
     }
 }
 
@@ -141,7 +148,7 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     if let Some(value) = step.yielded {
         return CoroutineState::Yielded(value);
     }
-    *state = S::FINISHED;
+    *state = S::ended(true);
     CoroutineState::Complete(exit.into_output())
 }
 
@@ -164,7 +171,7 @@ where
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        let mut state = core::mem::replace(&mut self.state, S::FINISHED);
+        let mut state = core::mem::replace(&mut self.state, S::ended(true));
         if let Some(child) = state.child_mut() {
             child.stop_child(world, frame);
         }
@@ -172,6 +179,11 @@ where
         if S::DEFERS && matches!(state.position(), Position::At(1..)) {
             (self.code.0)(&mut state, world, frame, &mut Step { yielded: None, stopping: true });
         }
+    }
+
+    #[inline(always)]
+    fn uses_frame() -> bool {
+        S::uses_frame()
     }
 
     fn name(&self) -> &'static str {

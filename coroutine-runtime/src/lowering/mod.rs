@@ -28,7 +28,7 @@ pub use verdict::{Borrowed, holds};
 pub use crate::{
     __abilities as abilities, __keep as keep, __require as require,
     __require_serde_feature as require_serde_feature, __savable as savable, __start as start,
-    __types_only as types_only, Lent, Sent, Shared, Wait,
+    __types_only as types_only, Lent, Script, Sent, Shared, Wait,
 };
 
 /// The bound that stands for each derive.
@@ -143,5 +143,8 @@ pub fn unlikely() {}
 #[inline(never)]
 #[track_caller]
 pub fn resumed_after_end(name: &str, finished: bool) -> ! {
-    panic!("coroutine `{name}` was resumed after it {}", if finished { "finished" } else { "panicked" })
+    panic!(
+        "coroutine `{name}` was resumed after it {}",
+        if finished { "finished" } else { "panicked" }
+    )
 }

@@ -269,7 +269,8 @@ fn wait_as_saved(books: &mut Books, task: Handle, saved: &Coroutine, letters: Ve
             Waiting::Expired { clock, late } => {
                 let (deadline, state) =
                     (books.now[clock as usize].wrapping_sub(late), books.task_mut(task));
-                state.status = Status::Expired(clock);
+                state.status = Status::Expired;
+                state.set_clock(clock);
                 state.set_note(deadline);
             }
             Waiting::Timer { clock, left, slack } => {

@@ -110,7 +110,8 @@ impl<'a, W: 'static> Writer<'a, W> {
         let books = &self.snapshot.books;
         let (state, tags) = (books.task(task), books.tags(task));
         let (now, local) = (books.frozen_now(state), books.local_now(state));
-        let (mut waits, is_awake) = (Vec::new(), books.lanes[usize::from(task.lane)].is_awake(task.position));
+        let (mut waits, is_awake) =
+            (Vec::new(), books.lanes[usize::from(task.lane)].is_awake(task.position));
         for node in books.nodes(task).map(|node| &books.lists[node]) {
             let (topic, value) = (node.key.0, node.key.1);
             waits.push(match node.role {
@@ -129,9 +130,12 @@ impl<'a, W: 'static> Writer<'a, W> {
             }));
         }
         match state.status {
-            Status::Solo if !is_awake => waits.push(Waiting::Key { topic: Topic::Signal, value: state.note(), fired: None }),
+            Status::Solo if !is_awake => {
+                waits.push(Waiting::Key { topic: Topic::Signal, value: state.note(), fired: None })
+            }
             Status::Woken | Status::Solo => waits.push(Waiting::Woken),
-            Status::Expired(clock) => {
+            Status::Expired => {
+                let clock = state.clock();
                 waits.push(Waiting::Expired { clock, late: state.lateness(now[clock as usize]) })
             }
             _ => {}
@@ -146,8 +150,7 @@ impl<'a, W: 'static> Writer<'a, W> {
             owner: tags.owner,
             paused: state.has(Task::PAUSED),
             lag: core::array::from_fn(|clock| books.now[clock] - local[clock]),
-            awake: state.has(Task::DUE)
-                || is_awake,
+            awake: state.has(Task::DUE) || is_awake,
             several: state.status == Status::Registered,
             waits,
         })

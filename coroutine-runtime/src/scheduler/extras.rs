@@ -149,8 +149,9 @@ impl Books {
                     .map(|node| self.lists[node].previous)
                     .filter(|&timer| timer != NONE)
             };
-            let timer =
-                (state.status == Status::Sleeping(clock)).then_some(state.link).or_else(of_several);
+            let timer = (state.status == Status::Sleeping && state.clock() == clock)
+                .then_some(state.link)
+                .or_else(of_several);
             timer.map(|timer| self.wheels[clock as usize].deadline(timer))
         })
     }
@@ -160,9 +161,11 @@ impl Books {
         let (state, mut timers) = (self.task(task), Clock::ALL.into_iter().zip(self.timers(task)));
         match state.status {
             Status::Registered => Armed::Registered,
-            Status::Solo if !self.lanes[usize::from(task.lane)].is_awake(task.position) => Armed::Key(Key(Topic::Signal, state.note())),
+            Status::Solo if !self.lanes[usize::from(task.lane)].is_awake(task.position) => {
+                Armed::Key(Key(Topic::Signal, state.note()))
+            }
             Status::Listening => Armed::Key(self.lists[state.link].key),
-            Status::Sleeping(_) | Status::Idle => timers
+            Status::Sleeping | Status::Idle => timers
                 .find_map(|(clock, timer)| Some(Armed::Timer(clock, timer?)))
                 .unwrap_or(Armed::Never),
             _ => Armed::Ready,
@@ -177,8 +180,8 @@ impl Books {
             books.wheels[clock as usize].remove(timer);
         };
         match state.status {
-            Status::Sleeping(clock) => {
-                take(self, clock, state.link);
+            Status::Sleeping => {
+                take(self, state.clock(), state.link);
                 self.task_mut(task).status = Status::Idle;
             }
             Status::Registered => {
@@ -252,7 +255,8 @@ impl Ledger {
                 None => self.books.sleep(task, Armed::Timer(clock, deadline)),
             }
         }
-        if let Status::Expired(clock) = state.status {
+        if state.status == Status::Expired {
+            let clock = state.clock();
             self.books.task_mut(task).set_note(state.note().wrapping_add(pause[clock as usize]));
         }
         if state.has(Task::DUE) {

@@ -19,9 +19,9 @@ pub(crate) enum Status {
     /// What it waited for has fired. `link` is the pass in which it last ran.
     Woken,
     /// Its timer is due. [`Task::note`] has the low bits of the deadline.
-    Expired(Clock),
+    Expired,
     /// `link` refers to its timer.
-    Sleeping(Clock),
+    Sleeping,
     /// `link` is the node of the one key that it waits on.
     Listening,
     /// [`Task::note`] is the signal that it waits on. If it is awake, that has fired between ticks.
@@ -45,6 +45,8 @@ pub(crate) struct Task {
     pub flags: u8,
 }
 
+const _: () = assert!(size_of::<Task>() == 20);
+
 impl Task {
     pub const PAUSED: u8 = 1;
     /// It has a name or an owner, or has been paused.
@@ -53,6 +55,7 @@ impl Task {
     pub const WATCHED: u8 = 4;
     /// While paused: it would be awake.
     pub const DUE: u8 = 8;
+    const CLOCK_SHIFT: u8 = 6;
     pub const NOTE_MASK: u64 = (1 << 48) - 1;
 
     #[inline]
@@ -71,6 +74,23 @@ impl Task {
     #[inline]
     pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0
+    }
+
+    /// Whether it has any flag that its end or its move has to mind.
+    #[inline]
+    pub fn is_special(&self) -> bool {
+        self.flags << (8 - Self::CLOCK_SHIFT) != 0
+    }
+
+    /// The clock of a task that is `Sleeping` or `Expired`. It shares a byte with the flags.
+    #[inline]
+    pub fn clock(&self) -> Clock {
+        Clock::ALL[usize::from(self.flags >> Self::CLOCK_SHIFT).min(2)]
+    }
+
+    #[inline]
+    pub fn set_clock(&mut self, clock: Clock) {
+        self.flags = self.flags & !(3 << Self::CLOCK_SHIFT) | (clock as u8) << Self::CLOCK_SHIFT;
     }
 
     /// `link` widened to 48 bits.
@@ -106,24 +126,45 @@ pub(crate) struct Page {
 impl Page {
     fn of(tasks: &[Task]) -> Self {
         let Task { pool, index: first, .. } = tasks[0];
-        let differences = tasks.iter().zip(first..).fold((0, 0), |(pools, indices), (task, index)| (pools | task.pool ^ pool, indices | task.index ^ index));
-        Self { awake: 0, woken: 0, pool: (differences.0 == 0).then_some(pool), first_index: (differences.1 == 0).then_some(first) }
+        let differences =
+            tasks.iter().zip(first..).fold((0, 0), |(pools, indices), (task, index)| {
+                (pools | task.pool ^ pool, indices | task.index ^ index)
+            });
+        Self {
+            awake: 0,
+            woken: 0,
+            pool: (differences.0 == 0).then_some(pool),
+            first_index: (differences.1 == 0).then_some(first),
+        }
     }
 }
 
-/// A task whose turn is coming.
-#[derive(Clone, Copy, Default)]
+/// The tasks of a page whose turn is coming.
+#[derive(Clone, Copy)]
 pub(crate) struct Due {
-    pub position: u32,
-    pub index: u32,
-    pub pool: u16,
-    pub woken: bool,
+    pub base: u32,
+    pub page: Page,
+}
+
+impl Due {
+    /// The position of each, and whether it is `woken`.
+    #[inline(always)]
+    pub fn tasks(&self) -> impl Iterator<Item = (u32, bool)> + use<> {
+        let (base, Page { mut awake, woken, .. }) = (self.base, self.page);
+        core::iter::from_fn(move || {
+            let offset = core::num::NonZero::new(awake)?.trailing_zeros();
+            awake &= awake - 1;
+            Some((base + offset, woken >> offset & 1 != 0))
+        })
+    }
 }
 
 /// Tasks in a row that are all `Ready`, and whose machines lie in a row.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
-    pub first: Due,
+    pub position: u32,
+    pub pool: u16,
+    pub index: u32,
     pub len: u32,
 }
 
@@ -148,7 +189,8 @@ impl Lane {
         self.tasks.push(task);
         if let Some(page) = self.pages.get_mut(position as usize / 64) {
             page.pool = page.pool.filter(|&pool| pool == task.pool);
-            page.first_index = page.first_index.filter(|&first| first + position % 64 == task.index);
+            page.first_index =
+                page.first_index.filter(|&first| first + position % 64 == task.index);
         } else {
             self.add_page(task);
         }
@@ -182,7 +224,8 @@ impl Lane {
     pub fn set_asleep(&mut self, position: u32) {
         let (page, others) = (&mut self.pages[position as usize / 64], !(1 << (position % 64)));
         (page.awake, page.woken) = (page.awake & others, page.woken & others);
-        self.summary[position as usize / 4096] &= !(u64::from(page.awake == 0) << (position / 64 % 64));
+        self.summary[position as usize / 4096] &=
+            !(u64::from(page.awake == 0) << (position / 64 % 64));
     }
 
     /// The run that begins at `position`, unless it is short.
@@ -190,45 +233,43 @@ impl Lane {
     pub fn run(&self, position: u32) -> Option<Run> {
         let (number, skipped) = (position as usize / 64, position % 64);
         let Page { awake, woken, pool, first_index } = *self.pages.get(number)?;
-        let mut len = ((awake & !woken) >> skipped).trailing_ones();
-        let first = Due { position, index: first_index? + skipped, pool: pool?, woken: false };
+        let len = ((awake & !woken) >> skipped).trailing_ones();
+        let mut run = Run { position, pool: pool?, index: first_index? + skipped, len };
         for page in self.pages[number + 1..].iter().take(PAGES_IN_A_RUN) {
-            if (skipped + len) % 64 != 0 || len == 0 || (page.pool, page.first_index) != (pool, Some(first.index + len)) {
+            if run.len == 0
+                || (skipped + run.len) % 64 != 0
+                || (page.pool, page.first_index) != (pool, Some(run.index + run.len))
+            {
                 break;
             }
-            len += (page.awake & !page.woken).trailing_ones();
+            run.len += (page.awake & !page.woken).trailing_ones();
         }
-        (len >= 8).then_some(Run { first, len })
+        (run.len >= 8).then_some(run)
     }
 
-    /// Lists the awake tasks from `position` on, up to about `most`, and gives where it stopped.
-    /// It stops early at a page that may begin a run.
+    /// Lists up to `most` pages that have tasks awake from `position` on, and gives where it stopped.
+    /// They are all of one pool, or all mixed, and none but the first could begin a run.
     #[inline]
     pub fn gather(&self, position: u32, most: usize, batch: &mut Vec<Due>) -> u32 {
         let first = position as usize / 64;
         for word in first / 64..self.summary.len() {
-            let mut numbers = self.summary[word] & if word == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
+            let mut numbers = self.summary[word]
+                & if word == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
             while numbers != 0 {
-                let bit = numbers.trailing_zeros();
+                let number = word * 64 + numbers.trailing_zeros() as usize;
                 numbers &= numbers - 1;
-                let number = word * 64 + bit as usize;
-                let (page, base) = (&self.pages[number], number as u32 * 64);
-                let mut awake = page.awake & if number == first { u64::MAX << (position % 64) } else { u64::MAX };
-                if number != first && (batch.len() >= most || awake == u64::MAX && page.woken == 0 && page.first_index.is_some()) {
+                let (mut page, base) = (self.pages[number], number as u32 * 64);
+                if number == first {
+                    page.awake &= u64::MAX << (position % 64);
+                } else if batch.len() >= most
+                    || batch.first().is_some_and(|due| due.page.pool != page.pool)
+                    || page.awake & !page.woken == u64::MAX
+                        && page.pool.is_some()
+                        && page.first_index.is_some()
+                {
                     return base;
                 }
-                while awake != 0 {
-                    let offset = awake.trailing_zeros();
-                    awake &= awake - 1;
-                    let (pool, index) = match (page.pool, page.first_index) {
-                        (Some(pool), Some(first)) => (pool, first + offset),
-                        _ => {
-                            let task = &self.tasks[(base + offset) as usize];
-                            (task.pool, task.index)
-                        }
-                    };
-                    batch.push(Due { position: base + offset, index, pool, woken: page.woken >> offset & 1 != 0 });
-                }
+                batch.push(Due { base, page });
             }
         }
         self.tasks.len() as u32
@@ -239,15 +280,19 @@ impl Lane {
     pub fn compact(&mut self, old_pages: &mut Vec<Page>, mut moved: impl FnMut(&Task, u32, bool)) {
         old_pages.clear();
         old_pages.append(&mut self.pages);
-        self.pages.resize((self.tasks.len() - self.ended) / 64 + 1, Page { awake: 0, woken: 0, pool: None, first_index: None });
+        self.pages.resize(
+            (self.tasks.len() - self.ended) / 64 + 1,
+            Page { awake: 0, woken: 0, pool: None, first_index: None },
+        );
         let mut kept = 0;
         // Which tasks have ended is unpredictable, so nothing here branches on it.
         for position in 0..self.tasks.len() {
-            let (task, awake) = (self.tasks[position], old_pages[position / 64].awake >> (position % 64) & 1);
+            let (task, awake) =
+                (self.tasks[position], old_pages[position / 64].awake >> (position % 64) & 1);
             self.tasks[kept] = task;
             let (is_kept, page) = (task.status != Status::Ended, &mut self.pages[kept / 64]);
             page.awake |= awake << (kept % 64);
-            if is_kept & ((task.status != Status::Ready) | (task.flags != 0)) {
+            if is_kept & ((task.status != Status::Ready) | task.is_special()) {
                 page.woken |= awake << (kept % 64);
                 moved(&task, kept as u32, awake != 0);
             }
@@ -257,7 +302,8 @@ impl Lane {
         self.pages.truncate(kept.div_ceil(64));
         self.summary.clear();
         self.summary.resize(self.pages.len().div_ceil(64), 0);
-        for (number, (page, tasks)) in self.pages.iter_mut().zip(self.tasks.chunks(64)).enumerate() {
+        for (number, (page, tasks)) in self.pages.iter_mut().zip(self.tasks.chunks(64)).enumerate()
+        {
             *page = Page { awake: page.awake, woken: page.woken, ..Page::of(tasks) };
             self.summary[number / 64] |= u64::from(page.awake != 0) << (number % 64);
         }

@@ -17,6 +17,7 @@ use super::turn::Turn;
 use super::waiting::Armed;
 use super::wheel::Wheel;
 use super::{NONE, reusing_clone};
+use crate::wait::Until;
 use crate::{Cause, CoroutineId, Ending, Fault, Tags};
 
 /// How many coroutines that are spawned during a tick first run in it.
@@ -86,7 +87,10 @@ reusing_clone!(Books {
     lanes,
     shelves,
     types,
-    wheels, lists, solo, extras,
+    wheels,
+    lists,
+    solo,
+    extras,
     free_extras,
     post,
     stopped,
@@ -118,6 +122,10 @@ pub(crate) struct Ledger {
     pub frontier: Handle,
     /// Those woken after their turn.
     pub late: BinaryHeap<Reverse<Handle>>,
+    /// The waits of sleepers that have been resumed, by position. A machine that does not use the
+    /// frame cannot tell if these begin later, and without them between its steps the cache misses
+    /// of many steps overlap.
+    pub postponed: Vec<(u32, Until)>,
     pub spawns: u32,
     /// This step has done more than wait for the next frame.
     pub dirty: bool,
@@ -314,7 +322,7 @@ impl Ledger {
     #[inline(always)]
     pub fn end(&mut self, task: Handle, ending: Ending) {
         let state = self.books.task(task);
-        if state.status != Status::Ready || state.flags != 0 || ending != Ending::Completed {
+        if state.status != Status::Ready || state.is_special() || ending != Ending::Completed {
             self.release(task, ending);
         }
         let lane = self.books.lane(task);
@@ -378,8 +386,8 @@ impl Ledger {
         lane.compact(&mut self.old_pages, |task, position, is_awake| {
             let mut link = NONE;
             match task.status {
-                Status::Sleeping(clock) => {
-                    books.wheels[clock as usize].retarget(task.link, position)
+                Status::Sleeping => {
+                    books.wheels[task.clock() as usize].retarget(task.link, position)
                 }
                 Status::Solo if !is_awake => books.solo.retarget(task.note(), position),
                 Status::Listening | Status::Registered => link = task.link,

@@ -93,7 +93,14 @@ impl<W: 'static> Scheduler<W> {
             inboxes: Vec::new(),
             full_inboxes: Vec::new(),
         };
-        Self { frame, pools: Vec::new(), handler: None, casualty: None, phase_waiters: Vec::new(), batch: Vec::new() }
+        Self {
+            frame,
+            pools: Vec::new(),
+            handler: None,
+            casualty: None,
+            phase_waiters: Vec::new(),
+            batch: Vec::new(),
+        }
     }
 
     #[inline(always)]

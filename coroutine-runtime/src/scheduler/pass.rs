@@ -4,12 +4,14 @@ use alloc::boxed::Box;
 use core::cmp::Reverse;
 
 use super::clock::Times;
-use super::lane::{Due, Handle, Status, Task};
+use super::lane::{Handle, Status, Task};
 use super::ledger::{Pass, Stopped};
 use super::map::{Key, Topic};
 use super::pool::{self, Pool};
 use crate::{Cause, CoroutineId, Ending, Fault, Scheduler};
 
+const HAS_POOL: &str = "a coroutine has a pool";
+/// In pages.
 const BATCH: usize = 256;
 
 /// Puts the scheduler in order if the code that it guards unwinds.
@@ -34,7 +36,7 @@ impl<W> Drop for Passing<'_, W> {
 }
 
 fn pool<W>(pools: &mut [pool::Slot<W>], pool: u16) -> &mut dyn Pool<W> {
-    pools[usize::from(pool)].as_deref_mut().expect("a coroutine has a pool")
+    pools[usize::from(pool)].as_deref_mut().expect(HAS_POOL)
 }
 
 impl<W: 'static> Scheduler<W> {
@@ -67,7 +69,7 @@ impl<W: 'static> Scheduler<W> {
             }
             (ledger.current.lane, ledger.stepping) = (number, true);
             let next = if let Some(run) = lane.run(position) {
-                pool(&mut self.pools, run.first.pool).resume_run(world, &mut self.frame, run);
+                pool(&mut self.pools, run.pool).resume_run(world, &mut self.frame, run);
                 self.frame.ledger.current.position + 1
             } else {
                 self.batch.clear();
@@ -85,14 +87,39 @@ impl<W: 'static> Scheduler<W> {
     }
 
     fn resume_batch(&mut self, world: &mut W) {
-        let Some(first) = self.batch.first() else { return };
-        if self.batch.iter().all(|due| due.pool == first.pool) {
-            return pool(&mut self.pools, first.pool).resume_each(world, &mut self.frame, &self.batch);
+        if let Some(only) = self.batch.first().and_then(|due| due.page.pool) {
+            pool(&mut self.pools, only).resume_each(world, &mut self.frame, &self.batch);
+            return self.frame.ledger.settle_postponed();
         }
         for due in &self.batch {
-            pool(&mut self.pools, due.pool).resume_each(world, &mut self.frame, core::slice::from_ref(due));
-            if self.frame.ledger.interrupted {
-                return;
+            // The processor cannot predict these calls, so it at least gets each address early.
+            let (ledger, mut mixed) = (&self.frame.ledger, [(0, false, 0, 0); 65]);
+            let tasks = &ledger.books.lanes[usize::from(ledger.current.lane)].tasks;
+            let listed = due.tasks().map(|(position, woken)| {
+                (position, woken, tasks[position as usize].pool, tasks[position as usize].index)
+            });
+            let len = mixed.iter_mut().zip(listed).map(|(place, task)| *place = task).count();
+            let resumer = |pools: &[pool::Slot<W>], number: u16| {
+                pools[usize::from(number)].as_ref().map(|pool| pool.resume_one)
+            };
+            let mut next = resumer(&self.pools, mixed[0].2);
+            for (&(position, woken, number, index), following) in
+                mixed[..len].iter().zip(&mixed[1..])
+            {
+                let resume = core::mem::replace(&mut next, resumer(&self.pools, following.2));
+                self.frame.ledger.current.position = position;
+                if woken {
+                    self.frame.ledger.begin_turn();
+                }
+                resume.expect(HAS_POOL)(
+                    &mut self.pools[usize::from(number)],
+                    world,
+                    &mut self.frame,
+                    index,
+                );
+                if self.frame.ledger.interrupted {
+                    return;
+                }
             }
         }
     }
@@ -102,8 +129,9 @@ impl<W: 'static> Scheduler<W> {
         let &Task { pool: number, index, .. } = ledger.books.task(task);
         // It may not be awake, which a wait for the next frame then has to see to.
         (ledger.current, ledger.stepping, ledger.dirty) = (task, true, true);
-        let due = Due { position: task.position, index, pool: number, woken: true };
-        pool(&mut self.pools, number).resume_each(world, &mut self.frame, &[due]);
+        ledger.begin_turn();
+        let slot = &mut self.pools[usize::from(number)];
+        (slot.as_ref().expect(HAS_POOL).resume_one)(slot, world, &mut self.frame, index);
         self.frame.ledger.stepping = false;
     }
 
@@ -207,6 +235,7 @@ impl<W: 'static> Scheduler<W> {
 
     /// Ends the coroutine that is panicking, without its `defer!`s.
     fn recover(&mut self) {
+        self.frame.ledger.settle_postponed();
         self.take_in_arrivals();
         let (task, ledger) = (self.frame.ledger.current, &mut self.frame.ledger);
         let stepped = || Stopped {

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
+use core::ops::{Deref, DerefMut};
 
 use super::lane::{Due, Run, Status, Task};
 use super::ledger::Ledger;
@@ -34,7 +35,30 @@ pub(crate) trait Pool<W>: Any {
     fn machine(&self, index: u32) -> (&dyn Any, &'static str);
 }
 
-pub(crate) type Slot<W> = Option<Box<dyn Pool<W>>>;
+pub(crate) type Slot<W> = Option<Erased<W>>;
+
+pub(crate) struct Erased<W> {
+    pub pool: Box<dyn Pool<W>>,
+    /// Resumes the current coroutine, whose turn has begun. It is not in the vtable, so that a
+    /// loop over mixed functions can load it a call ahead.
+    pub resume_one: ResumeOne<W>,
+}
+
+pub(crate) type ResumeOne<W> = fn(&mut Slot<W>, &mut W, &mut Frame<W>, u32);
+
+impl<W> Deref for Erased<W> {
+    type Target = dyn Pool<W>;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.pool
+    }
+}
+
+impl<W> DerefMut for Erased<W> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut *self.pool
+    }
+}
 
 #[inline]
 pub(crate) fn slot<W>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
@@ -52,7 +76,10 @@ pub(crate) fn downcast<W: 'static, M: 'static>(slot: &mut Slot<W>) -> Option<&mu
 /// The store in `slot`, which is replaced if it is not one for `M`.
 pub(crate) fn store<W: 'static, M: Script<W> + 'static>(slot: &mut Slot<W>) -> &mut Store<M> {
     if downcast::<W, M>(slot).is_none() {
-        *slot = Some(Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }));
+        *slot = Some(Erased {
+            pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
+            resume_one: resume_one::<W, M>,
+        });
     }
     downcast(slot).expect("it was just checked")
 }
@@ -73,7 +100,11 @@ impl<M> Store<M> {
 
 /// `None` if it only waits for the next frame, which needs no bookkeeping.
 #[inline(always)]
-fn step<W, M: Script<W>>(place: &mut Option<M>, world: &mut W, frame: &mut Frame<W>) -> Option<CoroutineState<Wait, M::Output>> {
+fn step<W, M: Script<W>>(
+    place: &mut Option<M>,
+    world: &mut W,
+    frame: &mut Frame<W>,
+) -> Option<CoroutineState<Wait, M::Output>> {
     let Some(machine) = place else { crate::lowering::never() };
     match machine.step(world, frame) {
         CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => None,
@@ -82,12 +113,20 @@ fn step<W, M: Script<W>>(place: &mut Option<M>, world: &mut W, frame: &mut Frame
 }
 
 #[inline(always)]
-fn settle<W, M: Script<W>>(place: &mut Option<M>, state: CoroutineState<Wait, M::Output>, ledger: &mut Ledger) {
+fn settle<W, M: Script<W>>(
+    place: &mut Option<M>,
+    state: CoroutineState<Wait, M::Output>,
+    ledger: &mut Ledger,
+) {
     let output = match state {
-        CoroutineState::Yielded(Wait(until)) => return ledger.suspend(until, || place.as_ref().map_or("", M::name)),
+        CoroutineState::Yielded(Wait(until)) => {
+            return ledger.suspend(until, || place.as_ref().map_or("", M::name));
+        }
         CoroutineState::Complete(output) => output,
     };
-    let fault = place.as_ref().and_then(|machine| Some(ledger.fault(machine.name(), Cause::Error(machine.failure(&output)?))));
+    let fault = place.as_ref().and_then(|machine| {
+        Some(ledger.fault(machine.name(), Cause::Error(machine.failure(&output)?)))
+    });
     let ending = if fault.is_some() { Ending::Failed } else { Ending::Completed };
     if let Some(fault) = fault {
         ledger.faults.push_back(fault);
@@ -105,12 +144,33 @@ fn settle<W, M: Script<W>>(place: &mut Option<M>, state: CoroutineState<Wait, M:
     }
 }
 
+fn resume_one<W: 'static, M: Script<W> + 'static>(
+    slot: &mut Slot<W>,
+    world: &mut W,
+    frame: &mut Frame<W>,
+    index: u32,
+) {
+    #[inline(never)]
+    fn settle_apart<W, M: Script<W>>(
+        place: &mut Option<M>,
+        state: CoroutineState<Wait, M::Output>,
+        ledger: &mut Ledger,
+    ) {
+        settle(place, state, ledger);
+    }
+    let Some(store) = downcast::<W, M>(slot) else { crate::lowering::never() };
+    let place = &mut store.machines[index as usize];
+    if let Some(state) = step(place, world, frame) {
+        settle_apart(place, state, &mut frame.ledger);
+    }
+}
+
 impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
-    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, Run { first, len }: Run) {
-        let machines = &mut self.machines[first.index as usize..][..len as usize];
+    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run) {
+        let machines = &mut self.machines[run.index as usize..][..run.len as usize];
         // Says what is known, so that the loop need not look at it unless the machine uses the frame.
         frame.ledger.dirty = false;
-        for (place, position) in machines.iter_mut().zip(first.position..) {
+        for (place, position) in machines.iter_mut().zip(run.position..) {
             frame.ledger.current.position = position;
             if let Some(state) = step(place, world, frame) {
                 return settle(place, state, &mut frame.ledger);
@@ -119,20 +179,35 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     }
 
     fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, batch: &[Due]) {
-        if batch.len() > 4 && batch[0].woken {
-            // Sleepers have left the cache. Fetched in a loop of their own, their misses overlap.
-            core::hint::black_box(batch.iter().filter(|due| self.machines[due.index as usize].is_some()).count());
-        }
-        for due in batch {
-            frame.ledger.current.position = due.position;
-            if due.woken {
-                frame.ledger.begin_turn();
-            }
-            let place = &mut self.machines[due.index as usize];
-            if let Some(state) = step(place, world, frame) {
-                settle(place, state, &mut frame.ledger);
-                if frame.ledger.interrupted {
-                    return;
+        let is_quiet = !M::uses_frame();
+        'batch: for due in batch {
+            for (position, woken) in due.tasks() {
+                let ledger = &mut frame.ledger;
+                ledger.current.position = position;
+                let index = due.page.first_index.map_or_else(
+                    || ledger.books.task(ledger.current).index,
+                    |first| first + position % 64,
+                );
+                if woken && !is_quiet {
+                    ledger.begin_turn();
+                }
+                let place = &mut self.machines[index as usize];
+                let state = step(place, world, frame);
+                if is_quiet && woken {
+                    match state.as_ref().unwrap_or(&CoroutineState::Yielded(Wait::next_frame())) {
+                        CoroutineState::Yielded(Wait(Until::NotANumber | Until::Finished(_)))
+                        | CoroutineState::Complete(_) => frame.ledger.begin_turn(),
+                        &CoroutineState::Yielded(Wait(until)) => {
+                            frame.ledger.postponed.push((position, until));
+                            continue;
+                        }
+                    }
+                }
+                if let Some(state) = state {
+                    settle(place, state, &mut frame.ledger);
+                    if frame.ledger.interrupted {
+                        break 'batch;
+                    }
                 }
             }
         }

@@ -37,7 +37,11 @@ impl Solo {
         if self.len * 8 >= self.slots.len() * 7 {
             self.grow();
         }
-        let Some(slot) = self.slot(signal).filter(|slot| slot.tag == 0 && (1..1 << 48).contains(&signal)) else { return false };
+        let Some(slot) =
+            self.slot(signal).filter(|slot| slot.tag == 0 && (1..1 << 48).contains(&signal))
+        else {
+            return false;
+        };
         *slot = Slot { tag: signal << 16 | u64::from(task.lane), position: task.position, pass };
         self.len += 1;
         true
@@ -47,7 +51,10 @@ impl Solo {
     #[inline]
     pub fn remove(&mut self, signal: u64) -> Option<(Handle, u32)> {
         let slot = self.slot(signal).filter(|slot| slot.tag >> 16 == signal && signal != 0)?;
-        let waiter = (Handle { lane: core::mem::take(&mut slot.tag) as u16, position: slot.position }, slot.pass);
+        let waiter = (
+            Handle { lane: core::mem::take(&mut slot.tag) as u16, position: slot.position },
+            slot.pass,
+        );
         self.len -= 1;
         Some(waiter)
     }
@@ -59,7 +66,9 @@ impl Solo {
     #[cold]
     fn grow(&mut self) {
         let larger = alloc::vec![Slot::default(); (self.slots.len() * 2).max(16)];
-        for old in core::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.tag != 0) {
+        for old in
+            core::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.tag != 0)
+        {
             self.slot(old.tag >> 16).into_iter().for_each(|slot| *slot = old);
         }
     }

@@ -49,7 +49,8 @@ impl Default for Turn {
     fn default() -> Self {
         let (heard, registered, letters, outbox) = Default::default();
         Self {
-            carry: Carry::NONE, is_used: false,
+            carry: Carry::NONE,
+            is_used: false,
             heard,
             registered,
             letters,
@@ -132,7 +133,8 @@ impl Ledger {
         lane.pages[task.position as usize / 64].woken &= !(1 << (task.position % 64));
         match state.status {
             Status::Listening | Status::Registered => return self.gather(),
-            Status::Expired(clock) => {
+            Status::Expired => {
+                let clock = state.clock();
                 let late = state.lateness(self.books.now[clock as usize]);
                 (self.turn.carry, self.dirty) = (Carry { clock, late }, true);
             }
@@ -178,6 +180,21 @@ impl Ledger {
             }
         }
         self.end_turn();
+    }
+
+    pub fn settle_postponed(&mut self) {
+        let (current, mut postponed) =
+            (self.current.position, core::mem::take(&mut self.postponed));
+        for (position, until) in postponed.drain(..) {
+            self.current.position = position;
+            self.begin_turn();
+            if until != Until::NextFrame {
+                let armed = self.arm(until, self.books.now, || "");
+                self.books.sleep(self.current, armed);
+            }
+            self.end_turn();
+        }
+        (self.current.position, self.postponed) = (current, postponed);
     }
 
     /// Waits for all that the machine has registered.

@@ -32,9 +32,15 @@ impl Books {
     #[inline(always)]
     pub fn sleep(&mut self, task: Handle, armed: Armed) {
         let (status, note) = match armed {
-            Armed::Timer(clock, deadline) => (Status::Sleeping(clock), self.wheels[clock as usize].insert(task, deadline).into()),
-            Armed::Key(Key(Topic::Signal, signal)) if self.solo.insert(signal, task, self.pass) => (Status::Solo, signal),
-            Armed::Key(key) => (Status::Listening, self.add_node(task, key, Role::Listed, NONE).into()),
+            Armed::Timer(clock, deadline) => {
+                (Status::Sleeping, self.wheels[clock as usize].insert(task, deadline).into())
+            }
+            Armed::Key(Key(Topic::Signal, signal)) if self.solo.insert(signal, task, self.pass) => {
+                (Status::Solo, signal)
+            }
+            Armed::Key(key) => {
+                (Status::Listening, self.add_node(task, key, Role::Listed, NONE).into())
+            }
             Armed::Never => (Status::Idle, 0),
             Armed::Ready | Armed::Registered | Armed::NotStarted => {
                 self.task_mut(task).status = Status::Ready;
@@ -45,6 +51,9 @@ impl Books {
         let state = &mut lane.tasks[task.position as usize];
         state.status = status;
         state.set_note(note);
+        if let Armed::Timer(clock, _) = armed {
+            state.set_clock(clock);
+        }
         lane.set_asleep(task.position);
     }
 
@@ -97,11 +106,11 @@ impl Books {
         let state = *self.task(task);
         self.task_mut(task).status = Status::Ready;
         let mut link = match state.status {
-            Status::Sleeping(clock) => return self.wheels[clock as usize].remove(state.link),
+            Status::Sleeping => return self.wheels[state.clock() as usize].remove(state.link),
             Status::Solo if !self.lane(task).is_awake(task.position) => {
- self.solo.remove(state.note());
- NONE
- }
+                self.solo.remove(state.note());
+                NONE
+            }
             Status::Listening | Status::Registered => state.link,
             _ => NONE,
         };
@@ -123,7 +132,8 @@ impl Books {
     /// Moves a solo waiter to the lists, which can tell a paused coroutine of a signal.
     pub fn end_solo(&mut self, task: Handle) {
         let (signal, earlier) = (self.task(task).note(), self.pass.wrapping_sub(1));
-        let waiting = (!self.lane(task).is_awake(task.position)).then(|| self.solo.remove(signal)).flatten();
+        let waiting =
+            (!self.lane(task).is_awake(task.position)).then(|| self.solo.remove(signal)).flatten();
         let (status, link) = waiting.map_or((Status::Woken, earlier), |(_, pass)| {
             let node = self.add_node(task, Key(Topic::Signal, signal), Role::Listed, NONE);
             self.lists[node].pass = pass;
@@ -154,7 +164,7 @@ impl Books {
                     // After a jump of over a day there is nothing to make up for.
                     let late =
                         Some(deadline.lateness(now)).filter(|&late| late <= Task::NOTE_MASK / 2);
-                    state.status = Status::Expired(clock);
+                    state.status = Status::Expired;
                     state.set_note(now - late.unwrap_or(0));
                 }
                 if let Change::Due(_) = change {
