@@ -1,5 +1,6 @@
 //! Waits that give a value, or that come from another thread.
 
+use alloc::vec::Vec;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
@@ -7,6 +8,7 @@ use core::marker::PhantomData;
 use crate::combinators::combinator;
 use crate::scheduler::map::{Key, Topic};
 use crate::scheduler::waiting::Armed;
+use crate::scheduler::{FNV_START, fnv};
 use crate::wait::Until;
 use crate::{
     Call, Clocks, CoroutineId, CoroutineState, Ending, Frame, NotClone, Script, Signal, Wait,
@@ -34,9 +36,16 @@ impl<T> Channel<T> {
         Self { signal, payload: PhantomData }
     }
 
+    /// The channel that this name always stands for, in any scheduler and in saves. Give each
+    /// payload type its own names.
+    #[must_use]
+    pub fn named(name: &str) -> Self {
+        Self::new(Signal(fnv(FNV_START, name.as_bytes()) | 1 << 63))
+    }
+
     /// The next event: `let hit = yield_from!(hits.receive());`.
-    pub fn receive(self) -> Receive<Self> {
-        Receive(self)
+    pub fn receive(self) -> Receive<T> {
+        Receive { channel: self, held: Vec::new() }
     }
 }
 
@@ -70,19 +79,33 @@ impl<T> fmt::Debug for Channel<T> {
 
 combinator! {
     /// See [`Channel::receive`].
-    pub struct Receive<C>(C);
+    pub struct Receive<T> {
+        channel: Channel<T>,
+        /// What came while it was in a paused strand.
+        held: Vec<T>,
+    }
 
     /// See [`ended`].
-    pub struct Ended(CoroutineId);
+    pub struct Ended {
+        id: CoroutineId,
+        ending: Option<Ending>,
+    }
 }
 
-impl<W, T: Clone + 'static> Script<W> for Receive<Channel<T>> {
+impl<W, T: Clone + 'static> Script<W> for Receive<T> {
     type Output = T;
 
     fn step(&mut self, _: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, T> {
-        let channel = self.0.signal.0;
-        if let Some(event) = frame.ledger.receive(channel) {
-            return CoroutineState::Complete(event);
+        let channel = self.channel.signal.0;
+        if frame.is_held() {
+            self.held.extend(core::iter::from_fn(|| frame.ledger.receive(channel)));
+        } else {
+            if !self.held.is_empty() {
+                frame.ledger.put_back(channel, self.held.drain(..));
+            }
+            if let Some(event) = frame.ledger.receive(channel) {
+                return CoroutineState::Complete(event);
+            }
         }
         frame.ledger.register(Armed::Key(Key(Topic::Channel, channel)));
         CoroutineState::Yielded(Wait(Until::Registered))
@@ -107,19 +130,25 @@ impl<W, T: Clone + 'static> Script<W> for Receive<Channel<T>> {
 
 /// Waits until a coroutine has ended, and tells how. If it already has, this costs no frame.
 pub fn ended(id: CoroutineId) -> Ended {
-    Ended(id)
+    Ended { id, ending: None }
 }
 
 impl<W> Script<W> for Ended {
     type Output = Ending;
 
     fn step(&mut self, _: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Ending> {
-        let ledger = &mut frame.ledger;
-        let Some(key) = ledger.watch(self.0) else {
-            let heard = ledger.turn.has_fired(Key(Topic::Finished, self.0.0));
-            return CoroutineState::Complete(heard.unwrap_or_else(|| ledger.books.ending(self.0)));
-        };
-        ledger.register(Armed::Key(key));
+        let (is_held, ledger) = (frame.is_held(), &mut frame.ledger);
+        if let Some(key) = ledger.watch(self.id) {
+            ledger.register(Armed::Key(key));
+        } else {
+            let heard = ledger.turn.has_fired(Key(Topic::Finished, self.id.0));
+            let ending = *self
+                .ending
+                .get_or_insert_with(|| heard.unwrap_or_else(|| ledger.books.ending(self.id)));
+            if !is_held {
+                return CoroutineState::Complete(ending);
+            }
+        }
         CoroutineState::Yielded(Wait(Until::Registered))
     }
 
@@ -128,7 +157,7 @@ impl<W> Script<W> for Ended {
     }
 
     fn describe(&self, _: &Clocks) -> Call {
-        Call { waiting: Some(Waiting::Finished(self.0)), ..Call::new("ended") }
+        Call { waiting: Some(Waiting::Finished(self.id)), ..Call::new("ended") }
     }
 
     fn try_clone(&self) -> Result<Self, NotClone> {

@@ -29,7 +29,7 @@ pub enum Ending {
 #[error("coroutine `{function}` ({id:?}{}) {cause}", name.as_ref().map(|name| alloc::format!(", {name:?}")).unwrap_or_default())]
 #[non_exhaustive]
 pub struct Fault {
-    /// The coroutine, which is no longer running.
+    /// The coroutine.
     pub id: CoroutineId,
     /// The function that was spawned.
     pub function: &'static str,

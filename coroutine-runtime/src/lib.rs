@@ -47,7 +47,7 @@ mod script;
 mod wait;
 
 pub use combinators::{
-    Either, Either3, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll, Timeout,
+    Either, Either3, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll, Strand, Timeout,
     fixed_step, join, join_all, join3, race, race_all, race3, timeout,
 };
 pub use coroutine_macros::{coroutine, coroutines};

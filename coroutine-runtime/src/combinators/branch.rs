@@ -35,8 +35,8 @@ impl<M> Branch<M> {
     where
         M: Script<W>,
     {
-        let (now, ledger) = (frame.ledger.local_now(), &mut frame.ledger);
-        let is_holding = ledger.turn.own_time.is_some_and(|own| own.holding);
+        let (now, is_holding, ledger) =
+            (frame.ledger.local_now(), frame.is_held(), &mut frame.ledger);
         let may_go_on = ledger.pass == Pass::Tick && !is_holding;
         let (outer_carry, outer_strand) = (ledger.turn.carry, ledger.turn.strand);
         let carry = match self.armed {
@@ -46,10 +46,12 @@ impl<M> Branch<M> {
             Armed::Timer(clock, deadline) if may_go_on && deadline.due <= now[clock as usize] => {
                 Some(Carry { clock, late: deadline.lateness(now[clock as usize]) })
             }
+            Armed::Key(key @ Key(Topic::FixedUpdate | Topic::EndOfFrame, _)) => {
+                (!is_holding && ledger.turn.has_fired(key).is_some()).then_some(Carry::NONE)
+            }
             Armed::Key(key) if ledger.turn.has_fired(key).is_some() => {
                 self.armed = Armed::Ready;
-                (may_go_on || matches!(key, Key(Topic::FixedUpdate | Topic::EndOfFrame, _)))
-                    .then_some(Carry::NONE)
+                may_go_on.then_some(Carry::NONE)
             }
             _ => None,
         };

@@ -55,8 +55,9 @@ impl<M> FixedStep<M> {
 
     fn steps_due<W>(&mut self, frame: &Frame<W>) -> u64 {
         let tick = frame.ledger.local_now()[Clock::Frames as usize];
-        let is_holding = frame.ledger.turn.own_time.is_some_and(|own| own.holding);
-        if frame.ledger.pass != Pass::Tick || is_holding || self.counted.replace(tick) == Some(tick)
+        if frame.ledger.pass != Pass::Tick
+            || frame.is_held()
+            || self.counted.replace(tick) == Some(tick)
         {
             return 0;
         }
@@ -74,15 +75,16 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
         let due = self.steps_due(frame);
         let (outer, first) = (frame.ledger.turn.own_time, frame.ledger.turn.registered.len());
+        // Between steps, only a phase can go on.
+        let is_phase = frame.ledger.pass == Pass::Phase && self.steps > 0;
+        let holding = frame.is_held() || due == 0 && !is_phase;
         let (mut heard, mut output) = (None, None);
         for _ in 0..due.max(1) {
             self.steps += u64::from(due > 0);
             let turn = &mut frame.ledger.turn;
             turn.registered.truncate(first);
-            (turn.own_time, turn.carry) = (
-                Some(OwnTime { now: self.now(), delta: self.step, holding: due == 0 }),
-                Carry::NONE,
-            );
+            (turn.own_time, turn.carry) =
+                (Some(OwnTime { now: self.now(), delta: self.step, holding }), Carry::NONE);
             output = self.branch.poll(world, frame);
             // What has fired is news only to the first step.
             heard.get_or_insert_with(|| core::mem::take(&mut frame.ledger.turn.heard));

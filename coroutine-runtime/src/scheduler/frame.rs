@@ -5,8 +5,9 @@ use core::any::TypeId;
 use core::time::Duration;
 
 use super::Ledger;
+use super::lane::Status;
 use super::pool::{self, Slot};
-use crate::{CoroutineId, Script, Tags};
+use crate::{Cause, CoroutineId, Script, Tags};
 
 /// What `#[frame] frame: &mut Frame<W>` gives a coroutine: time, and control over the others.
 pub struct Frame<W> {
@@ -35,8 +36,31 @@ impl<W> Frame<W> {
     }
 
     /// The coroutine that is running. An inline child has its parent's id.
+    ///
+    /// # Panics
+    ///
+    /// In a [step hook](crate::Scheduler::set_step_hook).
     pub fn id(&self) -> CoroutineId {
+        assert!(self.ledger.stepping || self.ledger.cleaning.is_some(), "no coroutine is running");
         self.ledger.current_id()
+    }
+
+    /// Whether the running coroutine has been stopped, and is only going on to its next yield.
+    pub fn is_stopped(&self) -> bool {
+        !self.ledger.stepping || self.ledger.books.task(self.ledger.current).status == Status::Ended
+    }
+
+    /// Whether this step only lets [`Strand`](crate::Strand)s take note of what has fired, as one
+    /// that they are inside is paused. A machine that holds strands should do nothing else then.
+    pub fn is_held(&self) -> bool {
+        self.ledger.turn.own_time.is_some_and(|own| own.holding)
+    }
+
+    /// Gives the [fault handler](crate::Scheduler::set_fault_handler) something that went wrong
+    /// inside the running coroutine, which goes on.
+    pub fn report(&mut self, function: &'static str, cause: Cause) {
+        self.ledger.faults.push_back(self.ledger.fault(function, cause));
+        self.ledger.interrupt();
     }
 }
 

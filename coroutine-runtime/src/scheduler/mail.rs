@@ -16,6 +16,8 @@ pub(crate) struct Letter {
     pub place: u32,
     /// The number of strands when it was last taken. It is new to any branch entered since.
     pub taken_by: u32,
+    /// The one branch that it is for, if it was held back for that.
+    pub only_for: Option<u32>,
 }
 
 /// The payloads of one type.
@@ -103,7 +105,7 @@ impl Post {
             bag.payloads.len() as u32 - 1
         });
         bag.payloads[place as usize] = Some(payload);
-        Letter { channel, bag: index as u32, place, taken_by: 0 }
+        Letter { channel, bag: index as u32, place, taken_by: 0, only_for: None }
     }
 
     pub fn discard(&mut self, bag: u32, place: u32) {
@@ -141,12 +143,26 @@ impl Ledger {
         self.handles = waiters;
     }
 
+    /// Gives the running branch events that are older than its others.
+    pub fn put_back<T: Clone + 'static>(&mut self, channel: u64, events: impl Iterator<Item = T>) {
+        self.use_turn();
+        let only_for = Some(self.turn.strand);
+        let letters =
+            events.map(|event| Letter { only_for, ..self.books.post.store(channel, event) });
+        self.turn.letters.splice(..0, letters);
+        self.turn.last_taken = (0, 0, 0);
+    }
+
     /// The oldest event on `channel` that the running branch has not had.
     pub fn receive<T: Clone + 'static>(&mut self, channel: u64) -> Option<T> {
         let turn = &mut self.turn;
         let (strand, last_channel, last) = turn.last_taken;
         let first = if (strand, last_channel) == (turn.strand, channel) { last } else { 0 };
-        let is_new = |letter: &Letter| letter.channel == channel && letter.taken_by < turn.strand;
+        let is_new = |letter: &Letter| {
+            letter.channel == channel
+                && letter.taken_by < turn.strand
+                && letter.only_for.is_none_or(|only| only == turn.strand)
+        };
         let index = first + turn.letters[first..].iter().position(is_new)?;
         turn.last_taken = (turn.strand, channel, index);
         let letter = &mut turn.letters[index];

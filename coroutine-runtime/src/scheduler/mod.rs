@@ -67,6 +67,7 @@ pub struct Scheduler<W> {
     pub(crate) frame: Frame<W>,
     pub(crate) pools: Vec<Slot<W>>,
     handler: Option<Handler<W>>,
+    step_hook: Option<fn(&mut W, &mut Frame<W>)>,
     /// The coroutine whose panic is unwinding.
     casualty: Option<Fault>,
     phase_waiters: Vec<lane::Handle>,
@@ -97,6 +98,7 @@ impl<W: 'static> Scheduler<W> {
             frame,
             pools: Vec::new(),
             handler: None,
+            step_hook: None,
             casualty: None,
             phase_waiters: Vec::new(),
             batch: Vec::new(),
@@ -139,14 +141,15 @@ impl<W: 'static> Scheduler<W> {
     /// If a coroutine does and no [handler](Self::set_fault_handler) is set. Only that coroutine is
     /// lost, and those that had not had their turn have it in the next tick.
     pub fn tick(&mut self, world: &mut W, dt: Duration) {
-        let (books, real) = (&mut self.frame.ledger.books, nanos(dt));
+        let (real, scale) = (nanos(dt), self.time_scale());
         // Exact at the usual scale, even where an `f64` could not hold `dt`.
-        books.delta = if books.time_scale == 1.0 {
-            real
-        } else {
-            (real as f64 * f64::from(books.time_scale) + 0.5) as u64
-        };
-        self.run_tick(world, [self.frame.ledger.books.delta, real, 1]);
+        let game = if scale == 1.0 { real } else { (real as f64 * f64::from(scale) + 0.5) as u64 };
+        self.run_tick(world, [game, real, 1]);
+    }
+
+    /// A [`tick`](Self::tick) for an engine that scales time itself. The time scale is not used.
+    pub fn tick_with(&mut self, world: &mut W, game_dt: Duration, real_dt: Duration) {
+        self.run_tick(world, [nanos(game_dt), nanos(real_dt), 1]);
     }
 
     /// Resumes those that wait for [`Wait::fixed_update`](crate::Wait::fixed_update), with `dt` as
@@ -207,6 +210,13 @@ impl<W: 'static> Scheduler<W> {
     /// always unwind, and an `Err` with no handler becomes one.
     pub fn set_fault_handler(&mut self, handler: impl FnMut(&mut W, Fault) + 'static) {
         self.handler = Some(Box::new(handler));
+    }
+
+    /// Has `hook` called before and after each step, so that an engine can pass on orders that were
+    /// left in its world, such as to stop a despawned entity's coroutines. No coroutine is running
+    /// then, so the frame has no [`id`](Frame::id). Each resume costs some tens of nanoseconds more.
+    pub fn set_step_hook(&mut self, hook: fn(&mut W, &mut Frame<W>)) {
+        self.step_hook = Some(hook);
     }
 }
 

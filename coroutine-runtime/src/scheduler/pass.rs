@@ -44,6 +44,7 @@ impl<W: 'static> Scheduler<W> {
         let ledger = &mut self.frame.ledger;
         (0..ledger.books.lanes.len()).for_each(|lane| ledger.compact(lane));
         (ledger.books.pass, ledger.spawns) = (ledger.books.pass.wrapping_add(1), 0);
+        ledger.books.delta = elapsed[0];
         ledger.books.advance(elapsed);
         if !core::mem::take(&mut ledger.books.end_of_frame_was_called) {
             ledger.fire(Key(Topic::EndOfFrame, 0), Ending::Completed);
@@ -68,7 +69,15 @@ impl<W: 'static> Scheduler<W> {
                 continue;
             }
             (ledger.current.lane, ledger.stepping) = (number, true);
-            let next = if let Some(run) = lane.run(position) {
+            let next = if self.step_hook.is_some() {
+                self.batch.clear();
+                let next = lane.gather(position, 1, &mut self.batch);
+                if let Some((position, _)) = self.batch.first().and_then(|due| due.tasks().next()) {
+                    self.run_alone(world, Handle { lane: number, position });
+                    self.frame.ledger.interrupt();
+                }
+                next
+            } else if let Some(run) = lane.run(position) {
                 pool(&mut self.pools, run.pool).resume_run(world, &mut self.frame, run);
                 self.frame.ledger.current.position + 1
             } else {
@@ -139,6 +148,7 @@ impl<W: 'static> Scheduler<W> {
     /// the stopped (but for the first `spared`), and resumes those that were woken after their turn.
     pub(super) fn catch_up(&mut self, world: &mut W, spared: usize) {
         loop {
+            self.step_hook.iter().for_each(|hook| hook(world, &mut self.frame));
             self.take_in_arrivals();
             let ledger = &mut self.frame.ledger;
             (ledger.interrupted, ledger.dirty) = (false, false);
@@ -184,7 +194,7 @@ impl<W: 'static> Scheduler<W> {
                 if books.task(task).status != Status::Ended && !books.task(task).has(Task::PAUSED) {
                     books.open_phase(task, key);
                     this.run_alone(world, task);
-                    if this.frame.ledger.interrupted {
+                    if this.frame.ledger.interrupted || this.step_hook.is_some() {
                         this.catch_up(world, spared);
                     }
                 }

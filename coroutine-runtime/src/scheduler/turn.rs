@@ -73,6 +73,7 @@ impl Turn {
                 bag: node.previous,
                 place: node.next,
                 taken_by: 0,
+                only_for: None,
             }),
             Role::Timer(_) => {}
         }

@@ -1,0 +1,187 @@
+//! The plugin in a real headless app.
+
+use std::time::Duration;
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_time::prelude::*;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
+use coroutine_bevy::prelude::*;
+use coroutine_bevy::with_scheduler;
+
+#[derive(Resource, Default)]
+struct Log {
+    frame: u32,
+    notes: Vec<String>,
+}
+
+#[derive(Component)]
+struct Health(i32);
+
+#[derive(Message, Clone)]
+struct Hit(i32);
+
+#[derive(Event, Clone)]
+struct Alarm(&'static str);
+
+fn note(world: &mut World, what: impl std::fmt::Display) {
+    let mut log = world.resource_mut::<Log>();
+    let note = format!("{}:{what}", log.frame);
+    log.notes.push(note);
+}
+
+/// Frames last 0.1 s, and fixed steps 0.04 s.
+fn app() -> App {
+    let mut app = App::new();
+    app.add_plugins((TimePlugin, CoroutinePlugin))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)))
+        .insert_resource(Time::<Fixed>::from_duration(Duration::from_millis(40)))
+        .init_resource::<Log>()
+        .add_message::<Hit>();
+    // Bevy's first frame has no length.
+    app.update();
+    app
+}
+
+fn run(app: &mut App, frames: u32) -> String {
+    for _ in 0..frames {
+        app.world_mut().resource_mut::<Log>().frame += 1;
+        app.update();
+    }
+    app.world().resource::<Log>().notes.join(" ")
+}
+
+#[co::coroutine]
+fn after(#[context] world: &mut World, wait: Wait, label: &'static str) {
+    yield_!(wait);
+    note(world, label);
+}
+
+#[co::coroutine]
+fn bleed(#[context] world: &mut World, entity: Entity) {
+    defer! { note(world, "healed"); }
+    loop {
+        let mut health = world.get_mut::<Health>(entity).unwrap();
+        health.0 -= 1;
+        let left = health.0;
+        note(world, left);
+        if left == 0 {
+            world.despawn(entity);
+        }
+        yield_!();
+    }
+}
+
+fn bleeding(app: &mut App, health: i32) -> Entity {
+    let mut commands = app.world_mut().commands();
+    let entity = commands.spawn(Health(health)).id();
+    commands.entity(entity).start_coroutine(bleed(entity));
+    entity
+}
+
+#[test]
+fn a_system_starts_one_that_runs_in_the_same_frame() {
+    let mut app = app();
+    app.add_systems(Update, |mut commands: Commands, log: Res<Log>| match log.frame {
+        1 | 2 => commands.restart_coroutine("flash", after(Wait::seconds(0.2), "dark")),
+        3 => commands.pause_coroutines("flash"),
+        6 => commands.resume_coroutines("flash"),
+        _ => {}
+    });
+    assert_eq!(run(&mut app, 9), "7:dark");
+}
+
+#[test]
+fn game_time_is_virtual_time() {
+    let mut app = app();
+    let mut commands = app.world_mut().commands();
+    commands.start_coroutine(after(Wait::seconds(0.4), "game"));
+    commands.start_coroutine(after(Wait::realtime(Duration::from_millis(300)), "real"));
+    commands.start_coroutine(after(Wait::frames(2), "frames"));
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    assert_eq!(run(&mut app, 5), "3:frames 4:real");
+    let mut time = app.world_mut().resource_mut::<Time<Virtual>>();
+    time.unpause();
+    time.set_relative_speed(2.0);
+    assert_eq!(run(&mut app, 5), "3:frames 4:real 7:game");
+}
+
+#[test]
+fn phases_follow_the_schedules() {
+    #[co::coroutine]
+    fn physics(#[context] world: &mut World, #[frame] frame: &mut Frame<World>) {
+        loop {
+            yield_!(Wait::fixed_update());
+            note(world, frame.delta().as_millis());
+        }
+    }
+    let mut app = app();
+    app.world_mut().commands().start_coroutine(physics());
+    app.world_mut().commands().start_coroutine(after(Wait::end_of_frame(), "end"));
+    assert_eq!(run(&mut app, 3), "1:end 2:40 2:40 2:40 3:40 3:40");
+}
+
+#[test]
+fn a_despawn_stops_them_before_they_can_run_again() {
+    #[co::coroutine]
+    fn kill(#[context] world: &mut World, entity: Entity) {
+        yield_!();
+        world.despawn(entity);
+    }
+    let mut app = app();
+    let by_coroutine = app.world_mut().spawn(Health(20)).id();
+    app.world_mut().commands().start_coroutine(kill(by_coroutine));
+    app.world_mut().commands().entity(by_coroutine).start_coroutine(bleed(by_coroutine));
+    let (by_system, _by_itself) = (bleeding(&mut app, 10), bleeding(&mut app, 2));
+    assert_eq!(run(&mut app, 2), "1:19 1:9 1:1 2:healed 2:8 2:0 2:healed");
+    app.world_mut().despawn(by_system);
+    app.world_mut().commands().entity(by_system).start_coroutine(bleed(by_system));
+    assert!(run(&mut app, 2).ends_with("2:healed 3:healed"));
+    assert!(with_scheduler(app.world_mut(), |scheduler, _| scheduler.is_empty()));
+}
+
+#[test]
+fn a_coroutine_starts_others_through_commands() {
+    #[co::coroutine]
+    fn summon(#[context] world: &mut World) {
+        let entity = world.spawn(Health(1)).id();
+        world.commands().entity(entity).start_coroutine(bleed(entity));
+    }
+    let mut app = app();
+    app.world_mut().commands().start_coroutine(summon());
+    assert_eq!(run(&mut app, 2), "1:0 1:healed");
+}
+
+#[test]
+fn each_message_and_event_arrives_once() {
+    #[co::coroutine]
+    fn listen(#[context] world: &mut World) {
+        loop {
+            match yield_from!(race(next_message::<Hit>(), next_event::<Alarm>())) {
+                Either::First(Hit(damage)) => note(world, damage),
+                Either::Second(Alarm(place)) => note(world, place),
+            }
+        }
+    }
+    let mut app = app();
+    app.world_mut().write_message(Hit(99));
+    app.world_mut().commands().start_coroutine(listen());
+    app.add_systems(
+        Update,
+        |mut hits: MessageWriter<Hit>, mut commands: Commands, log: Res<Log>| {
+            if log.frame == 2 {
+                hits.write_batch([Hit(1), Hit(2)]);
+                commands.trigger(Alarm("gate"));
+            }
+        },
+    );
+    assert_eq!(run(&mut app, 4), "2:1 2:2 2:gate");
+}
+
+#[test]
+fn exiting_runs_the_clean_up() {
+    let mut app = app();
+    bleeding(&mut app, 5);
+    app.world_mut().write_message(AppExit::Success);
+    assert_eq!(run(&mut app, 1), "1:4 1:healed");
+}

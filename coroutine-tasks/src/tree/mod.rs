@@ -1,0 +1,104 @@
+//! Task trees. A [`Task`] describes, a node is what [`TaskRef`]s share, and a runner executes.
+
+mod node;
+mod runner;
+mod task;
+
+use coroutine_runtime::{Call, Cause, Clocks, CoroutineState, Frame, Script, Wait};
+pub use node::{MAX_DEPTH, TaskRef};
+use runner::Runner;
+pub use task::Task;
+
+/// How a task ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskEnding {
+    /// It and its children have finished.
+    Finished,
+    /// It or an ancestor was cancelled, or the tree was stopped.
+    Cancelled,
+    /// Its body returned an `Err`, or it or one of its hooks panicked.
+    Failed,
+}
+
+/// Where a task is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskStatus {
+    /// Its turn has not come.
+    Pending,
+    /// It has started.
+    Running,
+    /// [`TaskRef::now`] has interrupted it or an ancestor.
+    Suspended,
+    /// It started, and has ended.
+    Ended(TaskEnding),
+    /// It never started, and never will.
+    Dropped,
+}
+
+/// What an [`on_error`](Task::on_error) handler is given.
+#[derive(Debug, thiserror::Error)]
+#[error("task {task:?} {cause}")]
+#[non_exhaustive]
+pub struct TaskError {
+    /// The name of the task that failed.
+    pub task: String,
+    /// What went wrong.
+    pub cause: Cause,
+}
+
+/// The machine that runs a task and all that is added to it. Spawn it, or run it inline.
+///
+/// It looks at each started task once a frame. It cannot be in a snapshot, as its handles are
+/// shared with the game: taking one then fails, naming `task tree`.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// # use coroutine_tasks::{Task, TaskTree};
+/// let tree = TaskTree::new(Task::new("level"));
+/// tree.root().then(Task::seconds(1.0)).then(Task::action("score", |score: &mut u32| *score += 1));
+/// Scheduler::new().spawn(tree);
+/// ```
+#[must_use = "a tree does nothing until it is given to `yield_from!`, `spawn` or `start`"]
+pub struct TaskTree<W: 'static> {
+    root: TaskRef<W>,
+    runner: coroutine_runtime::BoxedScript<'static, W>,
+}
+
+impl<W> TaskTree<W> {
+    /// A tree of one task.
+    pub fn new(root: Task<W>) -> Self {
+        let root = TaskRef::root(root);
+        Self { runner: Runner::boxed(&root), root }
+    }
+
+    /// A handle that stays usable after the tree has been spawned.
+    #[must_use]
+    pub fn root(&self) -> TaskRef<W> {
+        self.root.clone()
+    }
+}
+
+impl<W> Script<W> for TaskTree<W> {
+    type Output = TaskEnding;
+
+    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, TaskEnding> {
+        match (self.runner.step(world, frame), self.root.status()) {
+            (CoroutineState::Yielded(wait), _) => CoroutineState::Yielded(wait),
+            (_, TaskStatus::Ended(ending)) => CoroutineState::Complete(ending),
+            _ => CoroutineState::Complete(TaskEnding::Cancelled),
+        }
+    }
+
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        self.root.cancel();
+        self.runner.stop(world, frame);
+    }
+
+    fn name(&self) -> &'static str {
+        "task tree"
+    }
+
+    fn describe(&self, clocks: &Clocks) -> Call {
+        self.runner.describe(clocks)
+    }
+}

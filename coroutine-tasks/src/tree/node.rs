@@ -1,0 +1,209 @@
+//! The part of a task that its handles share. A call here runs no user code, and only leaves work
+//! for the runner, so it is safe from anywhere.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::fmt;
+use std::rc::{Rc, Weak};
+
+use super::{Task, TaskEnding, TaskStatus};
+
+/// How many levels a tree may have. Its runners call each other, and this keeps that within 1 MiB of stack.
+pub const MAX_DEPTH: usize = 128;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Turn {
+    After,
+    /// It suspends the task that is running.
+    Now,
+    /// It leaves the queue when it starts.
+    Beside,
+}
+
+pub(super) struct Node<W: 'static> {
+    pub task: Task<W>,
+    parent: Weak<Node<W>>,
+    depth: usize,
+    pub status: Cell<TaskStatus>,
+    /// How many of it and its ancestors are interrupted.
+    pub suspensions: Cell<u32>,
+    /// The ending that has been asked for.
+    pub doom: Cell<Option<TaskEnding>>,
+    pub queue: RefCell<VecDeque<(Turn, TaskRef<W>)>>,
+    /// Parallel children that have not started.
+    pub arrivals: RefCell<VecDeque<TaskRef<W>>>,
+    /// All children, with some that are over, in the order added.
+    children: RefCell<Vec<TaskRef<W>>>,
+}
+
+/// A task in a tree. Calls that add a child return the parent, so they chain.
+pub struct TaskRef<W: 'static>(pub(super) Rc<Node<W>>);
+
+impl<W> TaskRef<W> {
+    pub(super) fn root(task: Task<W>) -> Self {
+        Self::node(task, Weak::new(), 1)
+    }
+
+    fn node(task: Task<W>, parent: Weak<Node<W>>, depth: usize) -> Self {
+        let (suspensions, doom, queue, arrivals, children) = Default::default();
+        Self(Rc::new(Node {
+            task,
+            parent,
+            depth,
+            status: Cell::new(TaskStatus::Pending),
+            suspensions,
+            doom,
+            queue,
+            arrivals,
+            children,
+        }))
+    }
+
+    #[track_caller]
+    fn add(&self, task: Task<W>, place: impl FnOnce(Self)) -> &Self {
+        assert!(
+            self.0.depth < MAX_DEPTH,
+            "cannot add task {:?}: a task tree is at most {MAX_DEPTH} levels deep",
+            task.name
+        );
+        let child = Self::node(task, Rc::downgrade(&self.0), self.0.depth + 1);
+        let mut children = self.0.children.borrow_mut();
+        if children.len() == children.capacity() {
+            children.retain(|child| !child.is_over());
+            let room = children.len();
+            children.reserve(room);
+        }
+        children.push(child.clone());
+        if self.is_over() {
+            child.0.status.set(TaskStatus::Dropped)
+        } else {
+            place(child)
+        }
+        self
+    }
+
+    /// Appends a child to the queue.
+    ///
+    /// # Panics
+    ///
+    /// This and the other three calls that add, if the tree would be deeper than [`MAX_DEPTH`].
+    #[track_caller]
+    pub fn then(&self, task: Task<W>) -> &Self {
+        let turn = if task.options.background { Turn::Beside } else { Turn::After };
+        self.add(task, |child| self.0.queue.borrow_mut().push_back((turn, child)))
+    }
+
+    /// Puts a child at the front of the queue. The queued child that is running is suspended, with
+    /// all its subtree's clocks, until this one is over.
+    #[track_caller]
+    pub fn now(&self, task: Task<W>) -> &Self {
+        self.add(task, |child| self.0.queue.borrow_mut().push_front((Turn::Now, child)))
+    }
+
+    /// Adds a parallel child. These run in the order in which they start.
+    #[track_caller]
+    pub fn also(&self, task: Task<W>) -> &Self {
+        self.add(task, |child| self.0.arrivals.borrow_mut().push_back(child))
+    }
+
+    /// Appends a child that waits its turn in the queue, and then runs in parallel with the rest of it.
+    #[track_caller]
+    pub fn then_also(&self, task: Task<W>) -> &Self {
+        self.add(task, |child| self.0.queue.borrow_mut().push_back((Turn::Beside, child)))
+    }
+
+    /// The child that was added last.
+    ///
+    /// # Panics
+    ///
+    /// If none has been.
+    #[must_use]
+    #[track_caller]
+    pub fn last(&self) -> Self {
+        self.0.children.borrow().last().expect("`last` needs a child to have been added").clone()
+    }
+
+    /// The first task with this name, in this subtree, that is not over.
+    #[must_use]
+    pub fn find(&self, name: &str) -> Option<Self> {
+        match self.is_over() {
+            true => None,
+            false if self.name() == name => Some(self.clone()),
+            false => self.0.children.borrow().iter().find_map(|child| child.find(name)),
+        }
+    }
+
+    /// `None` for the root.
+    #[must_use]
+    pub fn parent(&self) -> Option<Self> {
+        self.0.parent.upgrade().map(Self)
+    }
+
+    /// Its name.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        &self.0.task.name
+    }
+
+    /// Where it is in its life. After `finish` or `cancel`, this changes when its hooks run.
+    #[must_use]
+    pub fn status(&self) -> TaskStatus {
+        match self.0.status.get() {
+            TaskStatus::Running if self.0.suspensions.get() > 0 => TaskStatus::Suspended,
+            status => status,
+        }
+    }
+
+    /// Ends it and its subtree as if each had come to its end. Those that have not started never do.
+    ///
+    /// No body in it is resumed again. Their `defer!`s and the hooks run, deepest first, in this
+    /// tick if the task's turn is not over, and otherwise in the next.
+    pub fn finish(&self) {
+        self.doom(TaskEnding::Finished);
+    }
+
+    /// As [`finish`](Self::finish), but each that has started ends as cancelled.
+    pub fn cancel(&self) {
+        self.doom(TaskEnding::Cancelled);
+    }
+
+    pub(super) fn doom(&self, ending: TaskEnding) {
+        if self.is_over() {
+            return;
+        }
+        self.0.doom.set(Some(ending));
+        if self.status() == TaskStatus::Pending {
+            self.0.status.set(TaskStatus::Dropped);
+        }
+        let inherited = if ending == TaskEnding::Finished { ending } else { TaskEnding::Cancelled };
+        self.0.children.borrow().iter().for_each(|child| child.doom(inherited));
+        drop((self.0.queue.take(), self.0.arrivals.take()));
+    }
+
+    /// Whether it has ended or is bound to.
+    fn is_over(&self) -> bool {
+        self.0.doom.get().is_some() || self.status() == TaskStatus::Dropped
+    }
+
+    pub(super) fn started_children(&self) -> Vec<Self> {
+        self.0
+            .children
+            .borrow()
+            .iter()
+            .filter(|child| child.0.status.get() == TaskStatus::Running)
+            .cloned()
+            .collect()
+    }
+}
+
+impl<W> Clone for TaskRef<W> {
+    fn clone(&self) -> Self {
+        Self(Rc::clone(&self.0))
+    }
+}
+
+impl<W> fmt::Debug for TaskRef<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} ({:?})", self.name(), self.status())
+    }
+}
