@@ -78,6 +78,13 @@ pub enum Origin<'a> {
     Join,
 }
 
+impl Origin<'_> {
+    /// Whether a machine can be in this variant between resumes.
+    pub fn is_resting(self) -> bool {
+        matches!(self, Self::Start | Self::Suspension(_))
+    }
+}
+
 pub struct Piece<'a> {
     pub origin: Origin<'a>,
     pub span: Span,

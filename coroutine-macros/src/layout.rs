@@ -53,6 +53,8 @@ pub struct Carried<'a> {
     pub alias: Option<Ident>,
     /// Variables that give it, or a closure's parameters and result, one type in all pieces.
     pub witnesses: Vec<Ident>,
+    /// A later piece declares it again, so the first may well not use it.
+    pub is_declared: bool,
 }
 
 #[derive(Default)]
@@ -259,7 +261,7 @@ impl<'a> Planner<'a, '_> {
                     .names
                     .fresh(&format!("{prefix}_{}", name.trim_matches('_').to_lowercase()))
             };
-            let is_declared =
+            let needs_witness =
                 is_declared && !local.ty.as_ref().is_some_and(crate::types::is_spelled_out);
             let arity =
                 local.view.as_ref().and_then(|view| view.closure_arity()).filter(|_| is_restored);
@@ -270,10 +272,11 @@ impl<'a> Planner<'a, '_> {
                     .filter(|&slot| filled.contains(&(home, slot)))
                     .collect(),
                 alias: local.shadowed.then(|| fresh("shadowed")),
-                witnesses: (0..arity.map_or(usize::from(is_declared), |arity| arity + 1))
+                witnesses: (0..arity.map_or(usize::from(needs_witness), |arity| arity + 1))
                     .map(|_| fresh("type"))
                     .collect(),
                 doubts: fate.doubts,
+                is_declared,
             };
             self.layout.carried.insert(index, carried);
         }

@@ -15,7 +15,7 @@ pub fn check(tokens: &TokenStream) -> syn::Result<()> {
     check_below(tokens.clone(), 0)
 }
 
-fn check_below(tokens: TokenStream, outer: usize) -> syn::Result<()> {
+fn check_below(tokens: TokenStream, mut outer: usize) -> syn::Result<()> {
     let (mut chain, mut open_angles, mut in_closure_head) = (0, 0usize, false);
     let mut after_braces = false;
     for token in tokens {
@@ -42,6 +42,8 @@ fn check_below(tokens: TokenStream, outer: usize) -> syn::Result<()> {
                     chain += 1;
                 }
             },
+            // It encloses the rest of its block.
+            TokenTree::Ident(word) if word == "defer" => outer += 2 * BRACKET,
             TokenTree::Ident(word) => {
                 chain += usize::from(NESTING_WORDS.contains(&word.to_string().as_str()));
             }
@@ -50,7 +52,7 @@ fn check_below(tokens: TokenStream, outer: usize) -> syn::Result<()> {
         let depth = outer + chain + open_angles * BRACKET;
         if depth > MAX_DEPTH {
             let message = format!(
-                "this is nested too deeply for a coroutine: the limit is {} brackets, or a chain of \
+                "this is nested too deeply for a coroutine: the limit is {} brackets, half as many `defer!`s, or a chain of \
                  {MAX_DEPTH} operators; move a part of it into a function",
                 MAX_DEPTH / BRACKET,
             );

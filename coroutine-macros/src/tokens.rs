@@ -115,6 +115,15 @@ pub fn format_captures(literal: &Literal) -> Vec<Ident> {
     names.filter_map(parse).map(|name| respanned(&name, literal.span())).collect()
 }
 
+/// Has errors in generated code point at `span`. Groups keep their content's own spans.
+pub fn located(tokens: TokenStream, span: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    tokens.into_iter().map(relocate).collect()
+}
+
 pub fn respanned(ident: &Ident, span: Span) -> Ident {
     let mut ident = ident.clone();
     ident.set_span(span);

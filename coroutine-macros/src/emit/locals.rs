@@ -248,8 +248,7 @@ impl<'a> Emitter<'a> {
                 }
                 None => (hygienic("state"), self.state.variant(target, &residents, &own)),
             };
-        let place = tokens::respanned(&place, place.span().located_at(span));
-        quote_spanned!(span=> #(co_rt::touch(&#views);)* *#place = #value;)
+        tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span)
     }
 
     /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
@@ -287,11 +286,8 @@ impl<'a> Emitter<'a> {
     }
 
     /// What holds a field until its block is opened again.
-    fn waiting_name(&self, field: &Ident, scope: ScopeId) -> Ident {
-        match self.local(scope).role {
-            Role::User => quote::format_ident!("saved_{}", field, span = Span::mixed_site()),
-            _ => tokens::respanned(field, Span::mixed_site()),
-        }
+    fn waiting_name(field: &Ident) -> Ident {
+        quote::format_ident!("saved_{}", field, span = Span::mixed_site())
     }
 
     /// The patterns for the residents and for the other fields of a piece.
@@ -305,7 +301,7 @@ impl<'a> Emitter<'a> {
             let binding = if is_direct {
                 self.restored_binding(piece, scope, restore)
             } else {
-                self.waiting_name(name, scope).into_token_stream()
+                Self::waiting_name(name).into_token_stream()
             };
             let is_shorthand =
                 binding.clone().into_iter().last().is_some_and(|last| *name == last.to_string());
@@ -374,7 +370,7 @@ impl<'a> Emitter<'a> {
                 }
                 _ => {
                     let Field { name, ty, .. } = &self.state.variants[piece].fields[field - 1];
-                    let (name, ty) = (self.waiting_name(name, scope), ty.clone());
+                    let (name, ty) = (Self::waiting_name(name), ty.clone());
                     if index >= direct && !(restore == Restore::Resident && variant.in_place) {
                         code.extend(quote!(let #binding = #name;));
                     }

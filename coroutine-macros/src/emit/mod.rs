@@ -117,10 +117,16 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
                 quote!(let #pattern: #ty = #value;)
             },
         );
-    let (result, machine) = (
-        types::nameable(&function.output),
-        construction(function, &quote!(co_rt::Broken), &quote!(co_rt::any()), false),
-    );
+    let (result, exit) = (types::nameable(&function.output), exit_type(function));
+    let kind = context_kind(function, &quote!(co_rt));
+    let machine = match &function.yields {
+        Some(_) => {
+            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, |_, _, _| -> #exit { co_rt::any() }))
+        }
+        None => {
+            quote!(co_rt::script(co_rt::Broken, |_, _, _, _| -> #exit { co_rt::any() }, |_| co_rt::any()))
+        }
+    };
     let unused = quote!(#[allow(warnings)] let _ = || -> #result { #(#parameters)* #body };);
     output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
     output
@@ -172,7 +178,9 @@ fn header(function: &Function) -> TokenStream {
         }
     }
     bounds.extend(state::derived_traits(function, &private));
-    signature.output = syn::parse_quote!(-> impl #(#bounds)+*);
+    let opaque = tokens::located(quote!(impl #(#bounds)+*), signature.ident.span());
+    signature.output =
+        syn::ReturnType::Type(<syn::Token![->]>::default(), Box::new(Type::Verbatim(opaque)));
     quote!(#(#attributes)* #visibility #signature)
 }
 
@@ -195,6 +203,12 @@ fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream 
     }
 }
 
+/// What the step closure returns.
+fn exit_type(function: &Function) -> TokenStream {
+    let output = types::nameable(&function.output);
+    if function.returns_natively() { quote!(#output) } else { quote!(co_rt::Outcome<#output>) }
+}
+
 /// The call that makes the machine out of its first state and the body of its step closure.
 fn construction(
     function: &Function,
@@ -207,9 +221,7 @@ fn construction(
     } else {
         quote!(#[inline])
     };
-    let (state, step, output) = (hygienic("state"), step_name(), types::nameable(&function.output));
-    let exit =
-        if function.returns_natively() { quote!(#output) } else { quote!(co_rt::Outcome<#output>) };
+    let (state, step, exit) = (hygienic("state"), step_name(), exit_type(function));
     let context = lent_parameter(function.context.as_ref(), "context");
     let span = Span::call_site().located_at(function.signature.ident.span());
     if let Some(yields) = &function.yields {

@@ -10,7 +10,7 @@ use quote::{quote, quote_spanned};
 
 use super::{Emitter, hygienic, lent_name, returned_name, step_name};
 use crate::flow::{Edge, Meeting, Origin, PieceId};
-use crate::tokens::group;
+use crate::tokens::{group, located};
 use crate::tree::{Block, Expr, Jump, Kind, Stmt, Suspension, TargetId, id};
 use crate::types;
 
@@ -119,7 +119,10 @@ impl Emitter<'_> {
                 let frame = lent_name(self.function.frame.as_ref(), "frame");
                 let call =
                     hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
-                quote_spanned!(span=> #step.#call(#child, #context, #frame))
+                {
+                    let arguments = located(quote!(#child, #context, #frame), span);
+                    quote!(#step.#call(#arguments))
+                }
             }
             (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
             (_, Some(lent)) => match types::unwrapped(&lent.ty) {
@@ -129,6 +132,7 @@ impl Emitter<'_> {
                 _ => quote_spanned!(span=> #step.delegate(#child, co_rt::Forward(&#context))),
             },
         };
+        let call = located(call, span);
         let check = self.derive_check(&ty, &quote_spanned!(span=> *#child), span);
         let suspend = self.jump(Jump::Stop, None, Span::call_site());
         let is_running = self.program.has_defer.then(|| quote!(&& !#step.is_stopping()));
@@ -268,7 +272,8 @@ impl Emitter<'_> {
                         self.save(exits[0], *piece),
                         self.jump(Jump::Stop, None, Span::call_site()),
                     );
-                    quote_spanned!(Span::call_site().located_at(span)=> #step.yields(#operand); #save #suspend;)
+                    let yields = located(quote!(#step.yields(#operand);), span);
+                    quote!(#yields #save #suspend;)
                 };
                 vec![(entry, code), (*piece, quote!())]
             }

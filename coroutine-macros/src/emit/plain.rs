@@ -129,7 +129,12 @@ impl Emitter<'_> {
             (&this.attributes, self.pattern(&this.pattern), this.ty.iter());
         let init = this.init.as_ref().map(|init| self.expr(init)).into_iter();
         let (otherwise, after) = (otherwise.into_iter(), self.after_binding(&this.pattern));
-        quote_spanned!(this.span=> #(#attributes)* let #pattern #(: #ty)* #(= #init)* #(else #otherwise)*; #after)
+        let mut scopes = self.graph.bound.get(&id(&this.pattern)).cloned().unwrap_or_default();
+        let is_declared_again = scopes.any(|scope| {
+            self.layout.carried.get(&scope).is_some_and(|carried| carried.is_declared)
+        });
+        let allow = is_declared_again.then(|| quote!(#[allow(unused_variables)]));
+        quote_spanned!(this.span=> #allow #(#attributes)* let #pattern #(: #ty)* #(= #init)* #(else #otherwise)*; #after)
     }
 
     fn plain_block(&mut self, block: &Block, expr: &Expr) -> TokenStream {

@@ -10,7 +10,7 @@ use crate::flow::{Event, Graph, Origin, PieceId};
 use crate::function::Function;
 use crate::layout::{Layout, Restore, ScopeId};
 use crate::tokens::upper_camel_case;
-use crate::tree::Program;
+use crate::tree::{Program, Role};
 
 pub struct Field {
     pub name: Ident,
@@ -51,7 +51,7 @@ impl Unique {
 pub fn derived_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
     let bound = |path: &syn::Path| {
         let name = &path.segments.last()?.ident;
-        Some(quote!(#private::derived::#name))
+        (name != "PartialEq" || !function.derives("Eq")).then(|| quote!(#private::derived::#name))
     };
     function.derives.iter().filter_map(bound).collect()
 }
@@ -102,14 +102,16 @@ impl State {
                     .copied()
                     .filter(move |(_, restore)| is_field(pass, *restore))
             }) {
-                let local = program.locals[graph.scopes[scope].local].name.to_string();
+                let local = &program.locals[graph.scopes[scope].local];
+                // Without its number, a hidden local keeps its name in saves when another is added.
+                let (name, is_hidden) = (local.name.to_string(), local.role != Role::User);
+                let local = name.trim_end_matches(|char: char| is_hidden && char.is_ascii_digit());
                 let slot = if let Restore::Slot(slot) = restore { Some(slot) } else { None };
                 let ty = type_of.entry((scope, slot)).or_insert_with(|| {
-                    types.name(
-                        &(upper_camel_case(&local) + if slot.is_some() { "Kept" } else { "" }),
-                    )
+                    types
+                        .name(&(upper_camel_case(local) + if slot.is_some() { "Kept" } else { "" }))
                 });
-                fields.push(Field { name: names.name(&local), ty: ty.clone(), scope, restore });
+                fields.push(Field { name: names.name(local), ty: ty.clone(), scope, restore });
             }
             fields.sort_by_key(|field| field.scope);
             let child = is_call.then(|| Field {
@@ -177,7 +179,8 @@ impl State {
             quote!(#[derive(#(#derives),*)] #options)
         });
         let whole = uses_serde.then(|| whole_fingerprint(function));
-        let mut variants = self.variants.iter().enumerate().map(|(piece, variant)| {
+        let print = |piece: PieceId| {
+            let variant = &self.variants[piece];
             let mut fields: Vec<_> = variant
                 .fields
                 .iter()
@@ -194,7 +197,12 @@ impl State {
             let (name, fields) =
                 (&variant.name, fields.iter().map(|Field { name, ty, .. }| quote!(#name: #ty)));
             quote!(#attribute #name { #(#fields),* })
-        });
+        };
+        // Those that serde skips come last: in a binary format it misnumbers the variants after one.
+        let (resting, passing): (Vec<_>, Vec<_>) =
+            (0..self.variants.len()).partition(|&piece| graph.pieces[piece].origin.is_resting());
+        let (mut variants, passing) =
+            (resting.into_iter().map(print), passing.into_iter().map(print));
         let enums = if let Some(inner) = &self.inner {
             let (start, residents) = (
                 variants.next(),
@@ -207,10 +215,10 @@ impl State {
             let own = Self::parameters(own);
             quote! {
                 #derive enum #name<#(#parameters),*> { #start, Running { at: #inner<#(#own),*>, #(#residents),* }, Finished, Panicked }
-                #derive enum #inner<#(#own),*> { #(#variants,)* #skip Stepping }
+                #derive enum #inner<#(#own),*> { #(#variants,)* #(#passing,)* #skip Stepping }
             }
         } else {
-            quote!(#derive enum #name<#(#parameters),*> { #(#variants,)* Finished, Panicked })
+            quote!(#derive enum #name<#(#parameters),*> { #(#variants,)* Finished, Panicked, #(#passing,)* })
         };
         let traits = derived_traits(function, &quote!(co_rt));
         let check =
@@ -285,9 +293,8 @@ impl State {
                 quote!(co_rt::Site(#name, #line, #text, &[#(#next),*]))
             },
         );
-        let resting = (0..graph.pieces.len()).filter(|&piece| {
-            matches!(graph.pieces[piece].origin, Origin::Start | Origin::Suspension(_))
-        });
+        let resting =
+            (0..graph.pieces.len()).filter(|&piece| graph.pieces[piece].origin.is_resting());
         let indices = resting.map(|piece| {
             let (pattern, index) = (self.peek(piece, None), syn::Index::from(piece));
             quote!(#pattern => co_rt::Position::At(#index),)

@@ -207,15 +207,15 @@ macro_rules! __probe {
 #[macro_export]
 macro_rules! __keep {
     ($sort:ident $local:expr $(, unless $test:ident)* $(, after $method:ident($($argument:tt)*))?) => {{
-        #[allow(unreachable_code)]
+        #[allow(unreachable_code, clippy::used_underscore_binding)]
         let slot = {
             let probe = $crate::__probe!($local);
             let verdict = probe.$sort() $(.unless(probe.$test()))*;
             $(let verdict = {
-                trait Fallback: ::core::marker::Sized {
+                trait ThisMovesALocalThatIsStillInScopeAtASuspension: ::core::marker::Sized {
                     fn $method(self, $($argument: ()),*) -> $crate::__private::Borrowed { $crate::__private::Borrowed }
                 }
-                impl<T> Fallback for T {}
+                impl<T> ThisMovesALocalThatIsStillInScopeAtASuspension for T {}
                 let result = $crate::__probe!(verdict.sample().$method($($crate::__private::any::<$argument>()),*));
                 verdict.unless(result.is_borrowed().not())
             };)?
@@ -266,6 +266,7 @@ pub mod holds {
         ($($function:ident: $name:ident, $message:literal, $cure:literal;)*) => {$(
             #[diagnostic::on_unimplemented(message = $message, label = "not possible across a suspension", note = $cure)]
             pub trait $name {}
+            #[diagnostic::do_not_recommend]
             impl $name for Yes {}
             pub fn $function(_: impl $name) {}
         )*};

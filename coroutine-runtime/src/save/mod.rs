@@ -117,7 +117,9 @@ fn ron() -> ron::Options {
 
 fn write<T: Serialize + 'static>(value: &dyn Any) -> Result<String, String> {
     let value: &T = value.downcast_ref().expect("an entry is found by its type");
-    ron().to_string(value).map_err(|error| error.to_string())
+    // With suffixes, a number cannot load as one of another type.
+    let one_line = ron::ser::PrettyConfig::new().depth_limit(0).separator("").number_suffixes(true);
+    ron().to_string_pretty(value, one_line).map_err(|error| error.to_string())
 }
 
 fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {

@@ -207,7 +207,6 @@ impl Books {
         let shelf = &mut self.shelves[usize::from(pool)];
         shelf.free.pop().unwrap_or_else(|| {
             shelf.len += 1;
-            shelf.free.reserve(shelf.len as usize);
             shelf.len - 1
         })
     }

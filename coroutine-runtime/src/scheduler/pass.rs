@@ -57,6 +57,10 @@ impl<W: 'static> Scheduler<W> {
         self.catch_up(world, 0);
         // What has been gathered is lost at an interruption, so after one the batches start small.
         let mut most = BATCH;
+        let ledger = &mut self.frame.ledger;
+        ledger.postponed.reserve(ledger.books.running.min(BATCH * 64));
+        self.batch.clear();
+        self.batch.reserve(BATCH);
         loop {
             let ledger = &mut self.frame.ledger;
             let Handle { lane: number, position } = ledger.frontier;

@@ -6,9 +6,9 @@
 
 use alloc::vec::Vec;
 
+use super::NONE;
 use super::clock::Deadline;
 use super::lane::Handle;
-use super::{NONE, reusing_clone};
 
 const SLOTS: u64 = 2048;
 const LEVEL_BITS: u32 = 10;
@@ -62,7 +62,24 @@ pub(crate) struct Wheel {
     len: usize,
     most: usize,
 }
-reusing_clone!(Wheel { shift, now, heads, chunks, free, len, most });
+
+impl Clone for Wheel {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Also copies the room that has been made, so a copy that is kept up to date does not allocate.
+    fn clone_from(&mut self, source: &Self) {
+        (self.shift, self.now, self.len, self.most) =
+            (source.shift, source.now, source.len, source.most);
+        self.make_room(source.chunks.capacity());
+        self.heads.clone_from(&source.heads);
+        self.chunks.clone_from(&source.chunks);
+        self.free.clone_from(&source.free);
+    }
+}
 
 impl Wheel {
     pub fn new(shift: u32, now: u64) -> Self {
@@ -100,6 +117,7 @@ impl Wheel {
         let (next, timers) =
             (self.heads[slot], [Timer { due: 0, position: NONE, lane: 0, slack: 0 }; CHUNK]);
         let index = self.free.pop().unwrap_or_else(|| {
+            self.grow(self.chunks.len() + 1);
             self.chunks.push(Chunk { timers, previous: NONE, next, slot: 0, used: 0, live: 0 });
             self.chunks.len() as u32 - 1
         });
@@ -116,9 +134,19 @@ impl Wheel {
     #[cold]
     fn reserve(&mut self) {
         self.most = self.len;
-        let chunks = self.len.min(SLOTS as usize) + self.len / CHUNK + 1;
-        self.chunks.reserve(chunks.saturating_sub(self.chunks.len()));
-        self.free.reserve(self.chunks.capacity() - self.free.len());
+        self.grow(self.len.min(SLOTS as usize) + self.len / CHUNK + 1);
+    }
+
+    /// By less than a `Vec` would, as chunks are a third of a sleeper's memory.
+    fn grow(&mut self, chunks: usize) {
+        if chunks > self.chunks.capacity() {
+            self.make_room(chunks + chunks / 16);
+        }
+    }
+
+    fn make_room(&mut self, chunks: usize) {
+        self.chunks.reserve_exact(chunks.saturating_sub(self.chunks.len()));
+        self.free.reserve_exact(chunks.saturating_sub(self.free.len()));
     }
 
     #[inline]

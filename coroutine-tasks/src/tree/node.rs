@@ -14,7 +14,7 @@ pub const MAX_DEPTH: usize = 128;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Turn {
     After,
-    /// It suspends the task that is running.
+    /// It suspends a running task that was added before it.
     Now,
     /// It leaves the queue when it starts.
     Beside,
@@ -24,6 +24,8 @@ pub(super) struct Node<W: 'static> {
     pub task: Task<W>,
     parent: Weak<Node<W>>,
     depth: usize,
+    /// Its place among its siblings, in the order added.
+    pub serial: u64,
     pub status: Cell<TaskStatus>,
     /// How many of it and its ancestors are interrupted.
     pub suspensions: Cell<u32>,
@@ -41,15 +43,16 @@ pub struct TaskRef<W: 'static>(pub(super) Rc<Node<W>>);
 
 impl<W> TaskRef<W> {
     pub(super) fn root(task: Task<W>) -> Self {
-        Self::node(task, Weak::new(), 1)
+        Self::node(task, Weak::new(), 1, 0)
     }
 
-    fn node(task: Task<W>, parent: Weak<Node<W>>, depth: usize) -> Self {
+    fn node(task: Task<W>, parent: Weak<Node<W>>, depth: usize, serial: u64) -> Self {
         let (suspensions, doom, queue, arrivals, children) = Default::default();
         Self(Rc::new(Node {
             task,
             parent,
             depth,
+            serial,
             status: Cell::new(TaskStatus::Pending),
             suspensions,
             doom,
@@ -66,8 +69,9 @@ impl<W> TaskRef<W> {
             "cannot add task {:?}: a task tree is at most {MAX_DEPTH} levels deep",
             task.name
         );
-        let child = Self::node(task, Rc::downgrade(&self.0), self.0.depth + 1);
         let mut children = self.0.children.borrow_mut();
+        let serial = children.last().map_or(0, |last| last.0.serial + 1);
+        let child = Self::node(task, Rc::downgrade(&self.0), self.0.depth + 1, serial);
         if children.len() == children.capacity() {
             children.retain(|child| !child.is_over());
             let room = children.len();

@@ -171,8 +171,11 @@ impl<W> Runner<W> {
             queue.pop_front();
         }
         let is_open = self.has_finished_body || self.task.0.task.options.queue_runs_beside_body;
-        let is_due =
-            queue.front().is_some_and(|(turn, _)| self.stack.is_empty() || *turn == Turn::Now);
+        let is_due = queue.front().is_some_and(|(turn, task)| {
+            self.stack
+                .last()
+                .is_none_or(|top| *turn == Turn::Now && task.0.serial > top.task.0.serial)
+        });
         if is_open && is_due { queue.pop_front() } else { None }
     }
 

@@ -1,0 +1,222 @@
+fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
+    use coroutine_runtime::__private as co_rt;
+    enum IntroState<Child1, Child2> {
+        Start {},
+        Call1 { child: Child1 },
+        Yield1 {},
+        Call2 { child: Child2 },
+        Finished,
+        Panicked,
+        Loop1 {},
+        Join1 {},
+        Join2 {},
+    }
+    impl<AnyWorld, Child1, Child2> co_rt::State<AnyWorld> for IntroState<Child1, Child2>
+    where
+        Child1: co_rt::Script<AnyWorld>,
+        Child2: co_rt::Script<AnyWorld>,
+    {
+        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+            "intro",
+            ::core::file!(),
+            &[
+                co_rt::Site("Start", ::core::line!(), "", &[1]),
+                co_rt::Site("Call1", ::core::line!(), "fade (2.0)", &[2, 6]),
+                co_rt::Site("Loop1", ::core::line!(), "", &[3, 4]),
+                co_rt::Site("Yield1", ::core::line!(), "", &[2, 6]),
+                co_rt::Site("Join1", ::core::line!(), "", &[5]),
+                co_rt::Site(
+                    "Call2",
+                    ::core::line!(),
+                    "timeout (Duration :: from_secs (5) , fade (9.0))",
+                    &[6, 7],
+                ),
+                co_rt::Site("Join2", ::core::line!(), "", &[7]),
+            ],
+        );
+        const DEFERS: bool = true;
+        fn ended(finished: bool) -> Self {
+            if finished { Self::Finished } else { Self::Panicked }
+        }
+        fn position(&self) -> co_rt::Position {
+            match self {
+                IntroState::Start { .. } => co_rt::Position::At(0),
+                IntroState::Call1 { .. } => co_rt::Position::At(1),
+                IntroState::Yield1 { .. } => co_rt::Position::At(3),
+                IntroState::Call2 { .. } => co_rt::Position::At(5),
+                Self::Finished => co_rt::Position::Finished,
+                _ => co_rt::Position::Panicked,
+            }
+        }
+        fn child(&self) -> co_rt::Option<&dyn co_rt::Child<AnyWorld>> {
+            match self {
+                IntroState::Call1 { child, .. } => co_rt::Some(child),
+                IntroState::Call2 { child, .. } => co_rt::Some(child),
+                _ => co_rt::None,
+            }
+        }
+        fn child_mut(&mut self) -> co_rt::Option<&mut dyn co_rt::Child<AnyWorld>> {
+            match self {
+                IntroState::Call1 { child, .. } => co_rt::Some(child),
+                IntroState::Call2 { child, .. } => co_rt::Some(child),
+                _ => co_rt::None,
+            }
+        }
+        fn uses_frame() -> bool {
+            Child1::uses_frame() || Child2::uses_frame()
+        }
+    }
+    co_rt::script::<
+        Game,
+        _,
+        _,
+        _,
+        _,
+    >(
+        IntroState::Start {},
+        #[inline]
+        |state, game: &mut Game, frame, step| -> bool {
+            'step: loop {
+                match state {
+                    IntroState::Start { .. } => {
+                        co_rt::unlikely();
+                        let IntroState::Start {} = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        game.input_locked = true;
+                        #[allow(unused_variables)]
+                        let value: bool;
+                        {
+                            let child = fade(2.0);
+                            *state = IntroState::Call1 { child };
+                            continue 'step;
+                        }
+                    }
+                    IntroState::Call1 { child, .. } => {
+                        let returned = step.call_unless_stopping(child, game, frame);
+                        if returned.is_none() && !step.is_stopping() {
+                            return co_rt::Exit::placeholder();
+                        }
+                        let IntroState::Call1 { .. } = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        {
+                            'exit2: {
+                                if step.is_stopping() {
+                                    break 'exit2;
+                                }
+                                returned.unwrap();
+                                *state = IntroState::Loop1 {};
+                                continue 'step;
+                            }
+                            *state = IntroState::Join2 {};
+                            continue 'step;
+                        }
+                    }
+                    IntroState::Loop1 { .. } => {
+                        co_rt::unlikely();
+                        let IntroState::Loop1 {} = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        {
+                            'exit1: {
+                                if game.door_open {
+                                    break 'exit1;
+                                }
+                                step.yields(co_rt::Wait::next_frame());
+                                *state = IntroState::Yield1 {};
+                                return co_rt::Exit::placeholder();
+                            }
+                            *state = IntroState::Join1 {};
+                            continue 'step;
+                        }
+                    }
+                    IntroState::Yield1 { .. } => {
+                        let IntroState::Yield1 {} = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        {
+                            'exit2: {
+                                {
+                                    if step.is_stopping() {
+                                        break 'exit2;
+                                    }
+                                }
+                                *state = IntroState::Loop1 {};
+                                continue 'step;
+                            }
+                            *state = IntroState::Join2 {};
+                            continue 'step;
+                        }
+                    }
+                    IntroState::Join1 { .. } => {
+                        co_rt::unlikely();
+                        let IntroState::Join1 {} = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        {
+                            let child = timeout(Duration::from_secs(5), fade(9.0));
+                            *state = IntroState::Call2 { child };
+                            continue 'step;
+                        }
+                    }
+                    IntroState::Call2 { child, .. } => {
+                        let returned = step.call_unless_stopping(child, game, frame);
+                        if returned.is_none() && !step.is_stopping() {
+                            return co_rt::Exit::placeholder();
+                        }
+                        let IntroState::Call2 { .. } = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        let value: bool;
+                        {
+                            'exit3: {
+                                'exit2: {
+                                    if step.is_stopping() {
+                                        break 'exit2;
+                                    }
+                                    {
+                                        value = returned.unwrap().is_some();
+                                        break 'exit3;
+                                    };
+                                }
+                                *state = IntroState::Join2 {};
+                                continue 'step;
+                            }
+                            {
+                                game.input_locked = false;
+                            };
+                            return value;
+                        }
+                    }
+                    IntroState::Join2 { .. } => {
+                        co_rt::unlikely();
+                        let IntroState::Join2 {} = co_rt::replace(
+                            state,
+                            IntroState::Panicked,
+                        ) else { co_rt::never() };
+                        {
+                            {
+                                game.input_locked = false;
+                            };
+                            return co_rt::Exit::placeholder();
+                        }
+                    }
+                    ended => {
+                        co_rt::resumed_after_end(
+                            "intro",
+                            matches!(ended, IntroState::Finished),
+                        )
+                    }
+                }
+            }
+        },
+        |output| co_rt::abilities!(output),
+    )
+}

@@ -1,0 +1,135 @@
+fn table(
+    a: u8,
+) -> impl coroutine_runtime::Coroutine<
+    (),
+    Yield = u8,
+    Return = (),
+> + ::core::iter::Iterator<Item = u8> + coroutine_runtime::__private::derived::Clone {
+    use coroutine_runtime::__private as co_rt;
+    #[derive(Clone)]
+    enum TableState<A, Cells> {
+        Start { a: A },
+        Running { at: TableAt, cells: Cells },
+        Finished,
+        Panicked,
+    }
+    #[derive(Clone)]
+    enum TableAt {
+        Yield1 {},
+        Yield2 {},
+        Loop1 {},
+        Stepping,
+    }
+    impl<AnyWorld, A, Cells> co_rt::State<AnyWorld> for TableState<A, Cells>
+    where
+        Self: co_rt::derived::Clone,
+    {
+        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+            "table",
+            ::core::file!(),
+            &[
+                co_rt::Site("Start", ::core::line!(), "", &[1]),
+                co_rt::Site("Loop1", ::core::line!(), "", &[2]),
+                co_rt::Site("Yield1", ::core::line!(), "cells [0]", &[3]),
+                co_rt::Site("Yield2", ::core::line!(), "cells [1]", &[1]),
+            ],
+        );
+        fn ended(finished: bool) -> Self {
+            if finished { Self::Finished } else { Self::Panicked }
+        }
+        fn position(&self) -> co_rt::Position {
+            match self {
+                TableState::Start { .. } => co_rt::Position::At(0),
+                TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
+                    co_rt::Position::At(2)
+                }
+                TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
+                    co_rt::Position::At(3)
+                }
+                Self::Finished => co_rt::Position::Finished,
+                _ => co_rt::Position::Panicked,
+            }
+        }
+        #[inline]
+        fn try_clone(&self) -> co_rt::Option<Self> {
+            co_rt::Some(co_rt::derived::Clone::clone(self))
+        }
+    }
+    fn needed_by_derive<T: co_rt::derived::Clone>(_: &T) {}
+    co_rt::generator::<
+        (),
+        u8,
+        _,
+        _,
+        _,
+    >(
+        TableState::Start { a },
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |state, context, step| -> () {
+            'step: loop {
+                match state {
+                    TableState::Start { .. } => {
+                        co_rt::unlikely();
+                        let TableState::Start { a } = co_rt::replace(
+                            state,
+                            TableState::Panicked,
+                        ) else { co_rt::never() };
+                        needed_by_derive(&a);
+                        let mut cells = [a; 4096];
+                        *state = TableState::Running {
+                            cells,
+                            at: TableAt::Loop1 {},
+                        };
+                        continue 'step;
+                    }
+                    TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
+                        co_rt::unlikely();
+                        #[allow(unused_variables)]
+                        let TableState::Running { cells, at } = state else {
+                            co_rt::never()
+                        };
+                        let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
+                        else { co_rt::never() };
+                        needed_by_derive(&*cells);
+                        {
+                            (*cells)[0] += 1;
+                            step.yields((*cells)[0]);
+                            *at = TableAt::Yield1 {};
+                            return;
+                        }
+                    }
+                    TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
+                        #[allow(unused_variables)]
+                        let TableState::Running { cells, at } = state else {
+                            co_rt::never()
+                        };
+                        let TableAt::Yield1 {} = co_rt::replace(at, TableAt::Stepping)
+                        else { co_rt::never() };
+                        {
+                            step.yields((*cells)[1]);
+                            *at = TableAt::Yield2 {};
+                            return;
+                        }
+                    }
+                    TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
+                        #[allow(unused_variables)]
+                        let TableState::Running { cells, at } = state else {
+                            co_rt::never()
+                        };
+                        let TableAt::Yield2 {} = co_rt::replace(at, TableAt::Stepping)
+                        else { co_rt::never() };
+                        {}
+                        *at = TableAt::Loop1 {};
+                        continue 'step;
+                    }
+                    ended => {
+                        co_rt::resumed_after_end(
+                            "table",
+                            matches!(ended, TableState::Finished),
+                        )
+                    }
+                }
+            }
+        },
+    )
+}

@@ -1,0 +1,130 @@
+//! Once its storage has grown, the scheduler does not allocate, and its memory follows what is alive.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::time::Duration;
+
+use coroutine_runtime::prelude::*;
+use coroutine_tasks::Sequence;
+
+thread_local! {
+    static CALLS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: it passes each call on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        CALLS.set(CALLS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size().cast_signed());
+        // SAFETY: the caller's promises are the ones that this needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size().cast_signed());
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const DT: Duration = Duration::from_millis(16);
+
+fn allocations(run: impl FnOnce()) -> usize {
+    let before = CALLS.get();
+    run();
+    CALLS.get() - before
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn sleeper(#[context] total: &mut u32, mut seed: u32, step: u32, round: u32) {
+    loop {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(step);
+        *total = total.wrapping_add(round);
+        yield_!(Wait::duration(DT * (30 + (seed >> 23))));
+    }
+}
+
+#[co::coroutine]
+#[derive(Clone)]
+fn busy(
+    #[context] total: &mut u32,
+    #[frame] frame: &mut Frame<u32>,
+    signal: Signal,
+    channel: Channel<u32>,
+) {
+    defer! { *total += 1; }
+    let child = frame.spawn_named("child", timeout(DT * 3, sleeper(1, 1, 1)));
+    yield_from!(race3(Wait::signal(signal), Wait::seconds(600.0), ended(child)));
+    let (event, ()) = yield_from!(join(channel.receive(), Wait::fixed_update()));
+    *total += event;
+    yield_!(Wait::signal(signal));
+}
+
+#[test]
+fn nothing_allocates_once_warm() {
+    for mut scheduler in [Scheduler::new(), Scheduler::grouped()] {
+        let (mut total, mut snapshot) = (0, Snapshot::default());
+        let (signal, channel) = (scheduler.signal(), scheduler.channel());
+        (0..500).for_each(|seed| _ = scheduler.spawn(sleeper(seed, 7, 0)));
+        let mut play = |frames| {
+            for frame in 0..frames {
+                (0..10)
+                    .for_each(|_| _ = scheduler.spawn_as(Owner(frame % 8), busy(signal, channel)));
+                scheduler.restart(
+                    "steps",
+                    Sequence::new().wait_frames(2).then(|total| *total += 1).cloneable(),
+                );
+                scheduler.stop(Owner((frame + 1) % 8));
+                scheduler.pause(Owner((frame + 6) % 8));
+                scheduler.resume(Owner((frame + 5) % 8));
+                scheduler.fire(signal);
+                scheduler.send(channel, 1);
+                scheduler.fixed_tick(&mut total, DT);
+                scheduler.tick(&mut total, DT);
+                scheduler.snapshot_into(&mut snapshot).unwrap();
+                scheduler.restore(&snapshot);
+            }
+        };
+        play(400);
+        assert_eq!(allocations(|| play(4000)), 0);
+        assert!(total > 40_000);
+    }
+}
+
+#[test]
+fn a_million_sleepers_take_56_bytes_each_and_stay_there() {
+    let (count, before) = (1 << 20, BYTES.get());
+    let (mut scheduler, mut total) = (Scheduler::new(), 0);
+    (0..count).for_each(|seed| _ = scheduler.spawn(sleeper(seed, 7, 1)));
+    (0..60).for_each(|_| scheduler.tick(&mut total, DT));
+    let bytes = BYTES.get() - before;
+    assert!(bytes <= 56 * count as isize, "{} bytes each", bytes as f64 / f64::from(count));
+    (0..600).for_each(|_| scheduler.tick(&mut total, DT));
+    assert_eq!((BYTES.get() - before, scheduler.len()), (bytes, count as usize));
+}
+
+#[test]
+fn ten_million_spawned_and_stopped_leave_nothing() {
+    let (mut scheduler, mut total, mut warm) = (Scheduler::new(), 0, 0);
+    let first = scheduler.spawn(sleeper(0, 0, 0));
+    scheduler.stop(first);
+    for round in 0..10_000 {
+        let ids: [_; 1000] =
+            std::array::from_fn(|seed| scheduler.spawn(sleeper(seed as u32, 7, 0)));
+        scheduler.tick(&mut total, DT);
+        scheduler.stop(first);
+        assert_eq!(scheduler.len(), 1000, "a stale id stopped another coroutine");
+        ids.into_iter().for_each(|id| scheduler.stop(id));
+        if round == 10 {
+            warm = BYTES.get();
+        }
+    }
+    assert_eq!(BYTES.get(), warm);
+}

@@ -1,0 +1,168 @@
+//! What a save holds of a machine.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+
+use coroutine_runtime::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::support::*;
+use crate::{FORMATS, read, restored, write};
+
+#[co::coroutine]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+fn all_loops(#[context] game: &mut Game, names: Vec<String>) {
+    for n in 1..=2u8 {
+        yield_!();
+        game.note(n);
+    }
+    for (i, n) in (250..=255u8).step_by(2).rev().enumerate() {
+        yield_!();
+        game.note(format!("{i}={n}"));
+    }
+    for (name, [x, y]) in names.iter().rev().zip([[1.5, f32::INFINITY], [2.5, f32::NAN]]) {
+        yield_!();
+        game.note(format!("{name}@{x},{y}"));
+    }
+    let mut scores = [1, 2];
+    for score in &mut scores {
+        yield_!();
+        *score *= 10;
+    }
+    let by_place = BTreeMap::from([((0, 1), u128::MAX)]);
+    for letter in "é!".chars() {
+        yield_!();
+        game.note(letter);
+    }
+    for name in names.into_iter().skip(1) {
+        yield_!();
+        game.note(format!("{name}{scores:?}{}", by_place[&(0, 1)] % 10));
+    }
+}
+
+#[test]
+fn ordinary_loops_survive_a_save_at_every_tick() {
+    let registry = Registry::new().add("loops", all_loops);
+    for format in FORMATS {
+        let (mut rig, mut notes) =
+            (Rig::with(all_loops(vec!["a".into(), "b\"\n".into()])), Vec::new());
+        while !rig.scheduler.is_empty() {
+            rig = restored(
+                &read(&registry, &write(&registry, &rig, format), format).unwrap(),
+                rig.game,
+            );
+            notes.push(rig.run(1));
+        }
+        notes.retain(|note| !note.is_empty());
+        let expected = "2:1 3:2 4:0=254 5:1=252 6:2=250 7:b\"\n@1.5,inf 8:a@2.5,NaN 11:é 12:! 13:b\"\n[10, 20]5";
+        assert_eq!(notes.join(" "), expected, "{format}");
+    }
+}
+
+#[test]
+fn a_generator_is_saved_on_its_own() {
+    #[co::coroutine(yields = u8)]
+    #[derive(PartialEq, Serialize, Deserialize)]
+    fn count() {
+        for n in 1..=3 {
+            yield_!(n);
+        }
+    }
+    let mut machine = count();
+    machine.nth(1);
+    let mut copies = [
+        serde_json::from_str(&serde_json::to_string(&machine).unwrap()).unwrap(),
+        postcard::from_bytes(&postcard::to_allocvec(&machine).unwrap()).unwrap(),
+        machine,
+    ];
+    assert!(copies[0] == copies[2] && copies[1] == copies[2]);
+    assert_eq!(copies.each_mut().map(|copy| copy.collect::<Vec<_>>()), [[3], [3], [3]]);
+}
+
+thread_local!(static NEW_IDS: RefCell<HashMap<u64, u64>> = RefCell::default());
+
+/// An entity's id, which is looked up in a table as it is loaded.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
+struct Entity(u64);
+
+impl From<u64> for Entity {
+    fn from(saved: u64) -> Self {
+        Self(NEW_IDS.with_borrow(|new| new.get(&saved).copied().unwrap_or(saved)))
+    }
+}
+
+impl From<Entity> for u64 {
+    fn from(entity: Entity) -> Self {
+        entity.0
+    }
+}
+
+#[test]
+fn entity_ids_are_remapped_in_locals_and_owners() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn chase(#[context] game: &mut Game, target: Entity) {
+        yield_!();
+        game.note(target.0);
+    }
+    let (registry, mut rig) = (Registry::new().add("chase", chase), Rig::default());
+    rig.scheduler.start_as(&mut rig.game, Owner(1), chase(Entity(2)));
+    let file = write(&registry, &rig, "json");
+    NEW_IDS.set(HashMap::from([(1, 10), (2, 20)]));
+    let mut snapshot = read(&registry, &file, "json").unwrap();
+    snapshot.map_owners(|owner| Owner(Entity::from(owner.0).0));
+    let mut rig = restored(&snapshot, rig.game);
+    assert!(rig.scheduler.is_running(Owner(10)) && !rig.scheduler.is_running(Owner(1)));
+    assert_eq!(rig.run(1), "1:20");
+}
+
+#[test]
+fn what_could_not_be_loaded_is_not_saved() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Lopsided {
+        #[serde(rename(serialize = "other"))]
+        value: u8,
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn hold(_value: Lopsided, channel: Channel<u8>) {
+        yield_from!(channel.receive());
+    }
+    let (registry, mut rig) = (Registry::new().add("hold", hold), Rig::default());
+    let channel = rig.scheduler.channel();
+    let error = |registry: &Registry<_>, rig: &Rig| {
+        registry.save(&rig.scheduler.snapshot().unwrap()).unwrap_err().to_string()
+    };
+    rig.scheduler.spawn(hold(Lopsided { value: 1 }, channel));
+    assert!(error(&registry, &rig).starts_with("cannot save `hold`"));
+    assert!(error(&Registry::new(), &rig).starts_with("cannot save coroutine `hold`"));
+    rig.run(1);
+    rig.scheduler.send(channel, 1);
+    assert!(error(&registry, &rig).starts_with("cannot save an event of type `u8`"));
+}
+
+#[test]
+fn a_function_that_is_not_saved_keeps_its_place_in_the_order() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn beat(#[context] game: &mut Game) {
+        loop {
+            game.note("beat");
+            yield_!();
+        }
+    }
+    let (registry, mut rig) = (
+        Registry::new().add("beat", beat),
+        Rig { scheduler: Scheduler::grouped(), ..Rig::default() },
+    );
+    rig.start(after(Wait::next_frame(), "first"));
+    rig.start(beat());
+    rig.run(1);
+    let mut loaded = restored(
+        &read(&registry, &write(&registry, &rig, "ron"), "ron").unwrap(),
+        rig.game.clone(),
+    );
+    let ids = [&mut rig, &mut loaded].map(|rig| rig.start(after(Wait::next_frame(), "first")));
+    assert_eq!((loaded.run(1).as_str(), ids[1]), ("2:first 2:beat", ids[0]));
+}

@@ -1,0 +1,46 @@
+//! Saving and loading.
+
+mod damage;
+mod loops;
+mod patches;
+mod released;
+#[path = "../support/scratch.rs"]
+mod scratch;
+#[path = "../support/mod.rs"]
+mod support;
+
+use coroutine_runtime::LoadError;
+use coroutine_runtime::prelude::*;
+use support::{Game, Rig};
+
+const FORMATS: [&str; 3] = ["json", "ron", "postcard"];
+
+fn write(registry: &Registry<Game>, rig: &Rig, format: &str) -> Vec<u8> {
+    let save = registry.save(&rig.scheduler.snapshot().unwrap()).unwrap();
+    match format {
+        "json" => serde_json::to_vec_pretty(&save).unwrap(),
+        "ron" => ron::to_string(&save).unwrap().into_bytes(),
+        _ => postcard::to_allocvec(&save).unwrap(),
+    }
+}
+
+fn read(
+    registry: &Registry<Game>,
+    bytes: &[u8],
+    format: &str,
+) -> Result<Snapshot<Game>, LoadError> {
+    match format {
+        "json" => registry.load(&mut serde_json::Deserializer::from_slice(bytes)),
+        "ron" => registry.load(
+            &mut ron::Deserializer::from_bytes(bytes)
+                .map_err(|e| LoadError::Unreadable(e.to_string()))?,
+        ),
+        _ => registry.load(&mut postcard::Deserializer::from_bytes(bytes)),
+    }
+}
+
+fn restored(snapshot: &Snapshot<Game>, game: Game) -> Rig {
+    let mut rig = Rig { game, ..Rig::default() };
+    rig.scheduler.restore(snapshot);
+    rig
+}

@@ -1,0 +1,57 @@
+//! One build of a game saves, and others, with changed scripts, load.
+
+use crate::scratch::Scratch;
+
+const PLAIN: &str = r#"
+    let mut coins = 1;
+    yield_!(Wait::frames(2));
+    coins += yield_from!(bonus(5));
+    log.push(format!("paid {coins}"));"#;
+
+const LABELLED: &str = r#"
+    let coins = 1;
+    for round in 0..2 {
+        yield_!(Wait::frames(9), label = "rest");
+        log.push(format!("paid {}", coins + round));
+    }"#;
+
+/// Runs the game with `quest` as a body, and gives what it prints.
+fn play(scratch: &Scratch, quest: &str, bonus: &str, command: &str) -> String {
+    let program = include_str!("versions/game.rs").replace("QUEST", quest).replace("BONUS", bonus);
+    scratch.write("src/main.rs", &program);
+    let output = scratch.cargo(&["run", "--", command]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+#[test]
+fn a_save_outlives_harmless_patches_and_is_refused_after_others() {
+    const REFUSED: &str = "refused `quest`; then [\"waiter\", \"other\"]";
+    const BONUS: &str = "yield_!(Wait::frames(9)); amount";
+    let scratch = Scratch::new("patches", "2024");
+    let load = |quest: &str, bonus: &str| play(&scratch, quest, bonus, "load");
+
+    play(&scratch, PLAIN, BONUS, "save");
+    let retuned = format!(
+        "\n\n// moved, and retuned\n{}",
+        PLAIN.replace("paid", "got").replace("(5)", "(-50,)")
+    );
+    assert_eq!(load(&retuned, &BONUS.replace('9', "3")), r#"["other", "got 6", "waiter"]"#);
+    assert_eq!(load(&format!("yield_!();{PLAIN}"), BONUS), REFUSED);
+    assert_eq!(load(&PLAIN.replace("coins", "gems"), BONUS), REFUSED);
+    assert_eq!(load(PLAIN, &format!("yield_!(); {BONUS}")), REFUSED);
+
+    play(&scratch, LABELLED, BONUS, "save");
+    let longer = format!(
+        "for _ in 0..2 {{ yield_!(); }} {} yield_!();",
+        LABELLED.replace("log.push", "yield_!(); log.push")
+    );
+    assert_eq!(load(&longer, BONUS), r#"["other", "paid 1", "paid 2", "waiter"]"#);
+    assert_eq!(load(&LABELLED.replace("coins = 1", "coins = 1u8"), BONUS), REFUSED);
+    assert_eq!(load(&LABELLED.replace("0..2", "(0..2).rev()"), BONUS), REFUSED);
+    assert_eq!(load(&LABELLED.replace("rest", "nap"), BONUS), REFUSED);
+    assert_eq!(
+        play(&scratch, PLAIN, BONUS, "restart"),
+        r#"refused `quest`; then ["other", "paid 6", "waiter"]"#
+    );
+}

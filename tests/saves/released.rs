@@ -1,0 +1,117 @@
+//! The files beside this one were saved in released formats, and have to open for ever.
+//! Neither they nor these coroutines may change.
+
+use std::time::Duration;
+
+use coroutine_runtime::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::support::*;
+use crate::{FORMATS, read, restored};
+
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn wait(#[context] game: &mut Game, wait: Wait, label: String) {
+    defer! { game.note(&label); }
+    yield_!(wait);
+}
+
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn recite(#[context] game: &mut Game, lines: Vec<String>) {
+    for (number, line) in (1..=9).zip(&lines) {
+        for word in line.split(' ') {
+            for letter in word.chars().step_by(2) {
+                for repeat in [false] {
+                    yield_!(Wait::seconds(0.15), label = "letter");
+                    game.note(format!("{number}{letter}{repeat}"));
+                }
+            }
+        }
+    }
+}
+
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn juggle(#[context] game: &mut Game, hits: Channel<u32>, other: CoroutineId) {
+    let listening =
+        join3(hits.receive(), ended(other), race_all(vec![Wait::frames(1), Wait::frames(99)]));
+    let outcome = yield_from!(timeout(Duration::from_secs(9), listening));
+    game.note(format!("{outcome:?}"));
+    yield_from!(fixed_step(TENTH, wait(Wait::frames(1), "stepped".into())));
+}
+
+pub fn registry() -> Registry<Game> {
+    Registry::new()
+        .add("wait", wait)
+        .add("recite", recite)
+        .add("juggle", juggle)
+        .add_event::<u32>("hit")
+}
+
+/// A game with some of everything that a save can hold.
+pub fn scene() -> Rig {
+    let mut rig = Rig::default();
+    let (fired, silent, hits) =
+        (rig.scheduler.signal(), rig.scheduler.signal(), rig.scheduler.channel());
+    rig.start(after(Wait::next_frame(), "unregistered"));
+    rig.start(recite(vec!["héllo a".into(), "b".into()]));
+    let stopped = rig.start(wait(Wait::signal(silent), "stopped".into()));
+    rig.start(juggle(hits, stopped));
+    for (until, label) in [
+        (Wait::seconds(0.5), "paused"),
+        (Wait::realtime(TENTH * 5), "real"),
+        (Wait::frames(4), "frames"),
+        (Wait::signal(fired), "fired"),
+        (Wait::signal(silent), "silent"),
+        (Wait::fixed_update(), "fixed"),
+    ] {
+        rig.scheduler.start_as(&mut rig.game, (Owner(3), label), wait(until, label.into()));
+    }
+    rig.run(2);
+    rig.scheduler.pause("paused");
+    rig.run(1);
+    rig.scheduler.set_time_scale(2.0);
+    rig.scheduler.stop(stopped);
+    rig.scheduler.fire(fired);
+    rig.scheduler.send(hits, 7);
+    rig.scheduler.spawn(wait(Wait::next_frame(), "new".into()));
+    rig
+}
+
+fn sequel(mut rig: Rig) -> String {
+    rig.scheduler.fixed_tick(&mut rig.game, TENTH);
+    let first = rig.run(2);
+    rig.scheduler.resume(Owner(3));
+    format!("{first} {} {:?}", rig.run(9), rig.scheduler.spawn(Wait::next_frame()))
+}
+
+const SEQUEL: &str = "3:fixed 4:stopped 4:1ofalse 4:Some((7, Stopped, (0, ()))) 4:stepped 4:frames 4:fired \
+                      5:1afalse 5:real 5:new 6:2bfalse 7:paused #12";
+
+#[test]
+fn format_1_opens_whole() {
+    assert_eq!(sequel(scene()), SEQUEL);
+    for format in FORMATS {
+        let path = format!("{}/tests/saves/files/format1.{format}", env!("CARGO_MANIFEST_DIR"));
+        let snapshot = read(&registry(), &std::fs::read(path).unwrap(), format).unwrap();
+        assert_eq!(
+            registry().checksum(&snapshot),
+            registry().checksum(&scene().scheduler.snapshot().unwrap())
+        );
+        assert_eq!(sequel(restored(&snapshot, scene().game)), SEQUEL, "{format}");
+    }
+}
+
+#[test]
+fn keys_may_come_in_any_order_and_lines_may_end_any_way() {
+    let text = include_str!("files/format1.json");
+    let sorted = serde_json::from_str::<serde_json::Value>(text).unwrap().to_string();
+    assert!(sorted.starts_with("{\"checksum\""));
+    for text in [sorted, text.replace('\n', "\r\n")] {
+        assert_eq!(
+            sequel(restored(&read(&registry(), text.as_bytes(), "json").unwrap(), scene().game)),
+            SEQUEL
+        );
+    }
+}

@@ -1,0 +1,10 @@
+//! The rules of docs/scheduler.md that the model test does not reach, or that deserve an example.
+
+mod cleanup;
+mod combinators;
+mod events;
+mod faults;
+mod inspector;
+#[path = "../support/mod.rs"]
+mod support;
+mod time;

@@ -1,0 +1,25 @@
+//! Sequences and task trees.
+
+mod model;
+mod sequence;
+#[path = "../support/mod.rs"]
+mod support;
+mod tree;
+
+use coroutine_tasks::Task;
+use support::Game;
+
+/// Has a task note all that happens to it.
+fn noted(task: Task<Game>) -> Task<Game> {
+    let hook = |what: &'static str| {
+        move |game: &mut Game, task: &coroutine_tasks::TaskRef<Game>| {
+            game.note(format!("{what}{}", task.name()))
+        }
+    };
+    task.on_start(hook("+"))
+        .on_finish(hook("."))
+        .on_all_finished(hook("-"))
+        .on_cancel(hook("x"))
+        .on_suspend(hook("<"))
+        .on_resume(hook(">"))
+}
