@@ -463,7 +463,12 @@ impl<'a> Builder<'a> {
                     self.graph.scopes[scope].may_borrow |= may_borrow;
                 }
                 self.operand(left, Use::Assign);
-                self.graph.assignments.insert(self.graph.nodes.len() - 1, id(assignment));
+                // Nothing can be moved out through an index, so assigning there refills nothing.
+                if !std::iter::successors(Some(left), |place| place.base())
+                    .any(|place| matches!(place.shape(), Some(Shape::Index)))
+                {
+                    self.graph.assignments.insert(self.graph.nodes.len() - 1, id(assignment));
+                }
             }
         }
     }
