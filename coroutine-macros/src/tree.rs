@@ -275,6 +275,7 @@ pub enum Jump {
 }
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each loop")]
 pub enum Head {
     Forever,
     While(Box<Expr>),

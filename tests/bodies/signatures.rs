@@ -189,3 +189,25 @@ fn opaque_and_never_return_types() {
     _ = machine.resume("");
     assert!(matches!(machine.resume("a"), Complete(text) if text.to_string() == "ab"));
 }
+
+/// A type that named its child twice would take hours to compile here.
+#[test]
+fn a_chain_of_32_calls() {
+    macro_rules! chain {
+        ($last:ident) => {
+            #[co::coroutine(yields = u8)]
+            fn $last() {
+                yield_!(7);
+            }
+        };
+        ($caller:ident $callee:ident $($rest:ident)*) => {
+            #[co::coroutine(yields = u8)]
+            fn $caller() {
+                yield_from!($callee());
+            }
+            chain!($callee $($rest)*);
+        };
+    }
+    chain!(a b c d e f g h i j k l m n o p q r s t u v w x y z aa ab ac ad ae af);
+    assert_eq!(a().collect::<Vec<_>>(), [7]);
+}

@@ -110,7 +110,7 @@ fn actor<const KIND: u8>(
 /// Gives the number of operations, inside and outside.
 fn play(seed: u64) -> usize {
     let registry = Registry::new().add("0", actor::<0>).add("1", actor::<1>).add("2", actor::<2>);
-    let (grouped, mut dice) = (seed % 3 == 0, Dice(seed));
+    let (grouped, mut dice) = (seed.is_multiple_of(3), Dice(seed));
     let mut real = if grouped { Scheduler::grouped() } else { Scheduler::new() };
     let (mut naive, mut world, mut snapshot) =
         (Naive::new(grouped), World::default(), Snapshot::default());

@@ -11,7 +11,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(seed: u64) -> Self {
-        let is_script = seed % 3 == 0;
+        let is_script = seed.is_multiple_of(3);
         let mut writer = Writer {
             rng: Rng::with_seed(seed),
             is_script,

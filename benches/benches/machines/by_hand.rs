@@ -68,4 +68,4 @@ pub fn calls_1() -> impl Resume {
     }
 }
 
-pub use {calls_1 as calls_8, calls_1 as calls_16};
+pub use {calls_1 as calls_8, calls_1 as calls_32};

@@ -102,4 +102,4 @@ macro_rules! roots {
         }
     )*};
 }
-roots!(calls_1 root1 leaf calls_8 root8 c7 calls_16 root16 c15);
+roots!(calls_1 root1 leaf calls_8 root8 c7 calls_32 root32 c31);

@@ -44,12 +44,12 @@ macro_rules! contests {
     )*};
 }
 
-contests!(counter nested_loops sent_values large_local calls_1 calls_8 calls_16);
+contests!(counter nested_loops sent_values large_local calls_1 calls_8 calls_32);
 
 /// Calls `$define!` with each level of a chain of calls and the level below it.
 macro_rules! chain {
     ($define:ident) => {
-        crate::chain!($define: leaf c1 c2 c3 c4 c5 c6 c7 c8 c9 c10 c11 c12 c13 c14 c15);
+        crate::chain!($define: leaf c1 c2 c3 c4 c5 c6 c7 c8 c9 c10 c11 c12 c13 c14 c15 c16 c17 c18 c19 c20 c21 c22 c23 c24 c25 c26 c27 c28 c29 c30 c31);
     };
     ($define:ident: $last:ident) => {};
     ($define:ident: $callee:ident $caller:ident $($rest:ident)*) => {

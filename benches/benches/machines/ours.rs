@@ -95,4 +95,4 @@ macro_rules! roots {
         }
     )*};
 }
-roots!(calls_1 leaf calls_8 c7 calls_16 c15);
+roots!(calls_1 leaf calls_8 c7 calls_32 c31);

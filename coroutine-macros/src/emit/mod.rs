@@ -121,10 +121,10 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     let kind = context_kind(function, &quote!(co_rt));
     let machine = match &function.yields {
         Some(_) => {
-            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, |_, _, _| -> #exit { co_rt::any() }))
+            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, |_, _, _| -> #exit { co_rt::any() })))
         }
         None => {
-            quote!(co_rt::script(co_rt::Broken, |_, _, _, _| -> #exit { co_rt::any() }, |_| co_rt::any()))
+            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, |_, _, _, _| -> #exit { co_rt::any() }), |_| co_rt::any()))
         }
     };
     let unused = quote!(#[allow(warnings)] let _ = || -> #result { #(#parameters)* #body };);
@@ -230,7 +230,7 @@ fn construction(
             function.context.as_ref().is_some_and(|context| !types::is_plain(&context.ty));
         let context = if is_sent { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::generator::<#kind, #yields, _, _, _>(#start, #inline |#state, #context, #step| -> #exit { #body })
+            co_rt::generator::<#kind, #yields, _, _, _>(#start, || co_rt::generator_step(co_rt::Inferred, #inline |#state, #context, #step| -> #exit { #body }))
         };
     }
     let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
@@ -240,6 +240,6 @@ fn construction(
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::script::<#world, _, _, _, _>(#start, #inline |#state, #context, #frame, #step| -> #exit { #body }, #abilities)
+        co_rt::script::<#world, _, _, _, _>(#start, || co_rt::script_step(co_rt::Inferred, #inline |#state, #context, #frame, #step| -> #exit { #body }), #abilities)
     }
 }

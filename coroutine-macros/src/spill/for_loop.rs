@@ -34,6 +34,7 @@ const MAPPING: &str = "copied cloned map filter_map map_while";
 const COUNTING: &str = "enumerate skip take step_by skip_while";
 
 /// What a loop's item is made of.
+#[allow(clippy::large_enum_variant, reason = "there is one for each loop")]
 enum Item {
     /// A value, and whether it certainly has no destructor.
     Owned(bool),

@@ -147,7 +147,13 @@ impl Spiller<'_> {
             Destination::Unit if is_block_like(&value) => value,
             Destination::Unit => match value.shape() {
                 Some(Shape::Assign | Shape::CompoundAssign | Shape::Macro(_)) => value,
-                _ => wrapped(Access::Value, value, |value| quote!(() = #value)),
+                // A block with no semicolon after it has to be `()`.
+                _ => {
+                    return Stmt::Expr(
+                        wrapped(Access::Value, value, |value| quote!({ #value })),
+                        None,
+                    );
+                }
             },
             Destination::Local(local) => self.assignment(local, value),
             Destination::Return => Expr::generated(Kind::Jump(Jump::Return, Some(Box::new(value)))),

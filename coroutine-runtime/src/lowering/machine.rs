@@ -6,6 +6,7 @@ use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
+use super::code::{Code, GeneratorStep, ScriptStep};
 use super::exit::{Exit, Step};
 use crate::{
     Call, Clocks, Context, Coroutine, CoroutineState, Frame, NotClone, Script, Wait, inspect,
@@ -89,32 +90,33 @@ impl<W> State<W> for Broken {
     }
 }
 
-/// The closures `F` capture nothing, so this is exactly as large as the enum `S`.
-pub struct Machine<S, F, W, Types> {
-    state: S,
-    code: F,
-    types: PhantomData<fn(&mut W) -> Types>,
+/// The closures `F` and `G` capture nothing, so this is exactly as large as the enum.
+pub struct Machine<F: Code, G, W> {
+    state: F::State,
+    code: (F, G),
+    world: PhantomData<fn(&mut W)>,
 }
 
-pub struct Generator<C, Y, X>(PhantomData<(C, Y, X)>);
+#[derive(Clone, Copy)]
+pub struct Generator;
 
 #[inline(always)]
-pub fn script<W, S, X, F, G>(state: S, step: F, abilities: G) -> Machine<S, (F, G), W, X>
+pub fn script<W, S, X, F, G>(state: S, step: F, abilities: G) -> Machine<F, G, W>
 where
     X: Exit,
-    F: Fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>) -> X,
+    F: Fn() -> ScriptStep<S, W, X>,
     G: Fn(&X::Output) -> Abilities<X::Output>,
 {
-    Machine { state, code: (step, abilities), types: PhantomData }
+    Machine { state, code: (step, abilities), world: PhantomData }
 }
 
 #[inline(always)]
-pub fn generator<C, Y, S, X, F>(state: S, step: F) -> Machine<S, F, (), Generator<C, Y, X>>
+pub fn generator<C, Y, S, X, F>(state: S, step: F) -> Machine<F, Generator, ()>
 where
     C: for<'a> Context<'a>,
-    F: for<'a> Fn(&mut S, <C as Context<'a>>::Input, &mut Step<Y>) -> X,
+    F: Fn() -> GeneratorStep<S, C, Y, X>,
 {
-    Machine { state, code: step, types: PhantomData }
+    Machine { state, code: (step, Generator), world: PhantomData }
 }
 
 /// What can be done with a return value, which depends on its type.
@@ -152,11 +154,11 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     CoroutineState::Complete(exit.into_output())
 }
 
-impl<W, S, X, F, G> Script<W> for Machine<S, (F, G), W, X>
+impl<W, S, X, F, G> Script<W> for Machine<F, G, W>
 where
     S: State<W>,
     X: Exit,
-    F: Fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>) -> X + Copy,
+    F: Fn() -> ScriptStep<S, W, X> + Copy,
     G: Fn(&X::Output) -> Abilities<X::Output> + Copy,
 {
     type Output = X::Output;
@@ -166,7 +168,7 @@ where
         advance(
             &mut self.state,
             #[inline(always)]
-            |state, step| (self.code.0)(state, world, frame, step),
+            |state, step| (self.code.0)().0(state, world, frame, step),
         )
     }
 
@@ -177,7 +179,12 @@ where
         }
         // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
         if S::DEFERS && matches!(state.position(), Position::At(1..)) {
-            (self.code.0)(&mut state, world, frame, &mut Step { yielded: None, stopping: true });
+            (self.code.0)().0(
+                &mut state,
+                world,
+                frame,
+                &mut Step { yielded: None, stopping: true },
+            );
         }
     }
 
@@ -223,12 +230,12 @@ where
     }
 }
 
-impl<C, Y, S, X, F> Coroutine<C> for Machine<S, F, (), Generator<C, Y, X>>
+impl<C, Y, S, X, F> Coroutine<C> for Machine<F, Generator, ()>
 where
     C: for<'a> Context<'a>,
     S: State<()>,
     X: Exit,
-    F: for<'a> Fn(&mut S, <C as Context<'a>>::Input, &mut Step<Y>) -> X,
+    F: Fn() -> GeneratorStep<S, C, Y, X>,
 {
     type Yield = Y;
     type Return = X::Output;
@@ -238,7 +245,7 @@ where
         advance(
             &mut self.state,
             #[inline(always)]
-            |state, step| (self.code)(state, input, step),
+            |state, step| (self.code.0)().0(state, input, step),
         )
     }
 
@@ -247,8 +254,8 @@ where
     }
 }
 
-impl<Y, S: State<()>, X: Exit, F: Fn(&mut S, (), &mut Step<Y>) -> X> Iterator
-    for Machine<S, F, (), Generator<(), Y, X>>
+impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X>> Iterator
+    for Machine<F, Generator, ()>
 {
     type Item = Y;
 
@@ -264,7 +271,7 @@ impl<Y, S: State<()>, X: Exit, F: Fn(&mut S, (), &mut Step<Y>) -> X> Iterator
     }
 }
 
-impl<S: State<W>, F, W, T> Machine<S, F, W, T> {
+impl<S: State<W>, F: Code<State = S>, G, W> Machine<F, G, W> {
     fn site(&self) -> Option<&'static Site> {
         if let Position::At(index) = self.state.position() {
             S::FUNCTION.2.get(index)
@@ -274,28 +281,28 @@ impl<S: State<W>, F, W, T> Machine<S, F, W, T> {
     }
 }
 
-impl<S: Clone, F: Copy, W, T> Clone for Machine<S, F, W, T> {
+impl<S: Clone, F: Code<State = S> + Copy, G: Copy, W> Clone for Machine<F, G, W> {
     #[inline]
     fn clone(&self) -> Self {
         Self { state: self.state.clone(), ..*self }
     }
 }
 
-impl<S: PartialEq, F, W, T> PartialEq for Machine<S, F, W, T> {
+impl<S: PartialEq, F: Code<State = S>, G, W> PartialEq for Machine<F, G, W> {
     fn eq(&self, other: &Self) -> bool {
         self.state == other.state
     }
 }
 
-impl<S: Eq, F, W, T> Eq for Machine<S, F, W, T> {}
+impl<S: Eq, F: Code<State = S>, G, W> Eq for Machine<F, G, W> {}
 
-impl<S: Hash, F, W, T> Hash for Machine<S, F, W, T> {
+impl<S: Hash, F: Code<State = S>, G, W> Hash for Machine<F, G, W> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.state.hash(hasher);
     }
 }
 
-impl<S: Debug + State<W>, F, W, T> Debug for Machine<S, F, W, T> {
+impl<S: Debug + State<W>, F: Code<State = S>, G, W> Debug for Machine<F, G, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Function(name, file, _) = S::FUNCTION;
         match self.site() {
@@ -312,9 +319,10 @@ mod saving {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{Machine, PhantomData, State};
+    use super::{Code, Machine, PhantomData, State};
+    use crate::lowering::code::conjure;
 
-    impl<S: Serialize + State<W>, F, W, T> Serialize for Machine<S, F, W, T> {
+    impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
         fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
             if serializer.is_human_readable() {
                 self.state.serialize(serializer)
@@ -324,7 +332,9 @@ mod saving {
         }
     }
 
-    impl<'de, S: Deserialize<'de> + State<W>, F: Copy, W, T> Deserialize<'de> for Machine<S, F, W, T> {
+    impl<'de, S: Deserialize<'de> + State<W>, F: Code<State = S> + Copy, G: Copy, W>
+        Deserialize<'de> for Machine<F, G, W>
+    {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             let state = if deserializer.is_human_readable() {
                 S::deserialize(deserializer).map(|state| (S::FINGERPRINT, state))
@@ -341,12 +351,7 @@ mod saving {
             if fingerprint != S::FINGERPRINT {
                 return Err(refuse(&"its code has changed"));
             }
-            const { assert!(size_of::<F>() == 0) };
-            #[allow(unsafe_code)]
-            // SAFETY: `F` is made of the closures that the macro wrote. They capture nothing, so
-            // their one value has no bytes and vouches for nothing.
-            let code = unsafe { core::mem::zeroed() };
-            Ok(Self { state, code, types: PhantomData })
+            Ok(Self { state, code: conjure(), world: PhantomData })
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "only generated code names these")]
 
+mod code;
 pub mod cursor;
 mod exit;
 mod machine;
@@ -12,10 +13,12 @@ mod verdict;
 pub use core::convert::{Infallible, identity};
 pub use core::default::Default;
 pub use core::iter::{IntoIterator, Iterator};
+pub use core::marker::PhantomData as Inferred;
 pub use core::mem::replace;
 pub use core::ops::ControlFlow;
 pub use core::option::Option::{self, None, Some};
 
+pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept};
 pub use machine::{
     Abilities, Broken, Child, Function, Position, Site, State, generator, script, unit_abilities,

@@ -237,7 +237,7 @@ impl Lane {
         let mut run = Run { position, pool: pool?, index: first_index? + skipped, len };
         for page in self.pages[number + 1..].iter().take(PAGES_IN_A_RUN) {
             if run.len == 0
-                || (skipped + run.len) % 64 != 0
+                || !(skipped + run.len).is_multiple_of(64)
                 || (page.pool, page.first_index) != (pool, Some(run.index + run.len))
             {
                 break;

@@ -41,55 +41,58 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
         _,
     >(
         FadeState::Start { seconds },
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        |state, game: &mut Game, frame: &mut Frame<Game>, step| -> () {
-            'step: loop {
-                match co_rt::replace(state, FadeState::Panicked) {
-                    FadeState::Start { seconds } => {
-                        co_rt::unlikely();
-                        let mut elapsed = 0.0;
-                        *state = FadeState::Loop1 {
-                            elapsed,
-                            seconds,
-                        };
-                        continue 'step;
-                    }
-                    FadeState::Loop1 { seconds, mut elapsed } => {
-                        co_rt::unlikely();
-                        'exit1: {
-                            if elapsed < seconds {
-                                game.alpha = elapsed / seconds;
-                                step.yields(co_rt::Wait::next_frame());
-                                *state = FadeState::Yield1 {
-                                    elapsed,
-                                    seconds,
-                                };
-                                return;
-                            } else {
-                                break 'exit1;
+        || co_rt::script_step(
+            co_rt::Inferred,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |state, game: &mut Game, frame: &mut Frame<Game>, step| -> () {
+                'step: loop {
+                    match co_rt::replace(state, FadeState::Panicked) {
+                        FadeState::Start { seconds } => {
+                            co_rt::unlikely();
+                            let mut elapsed = 0.0;
+                            *state = FadeState::Loop1 {
+                                elapsed,
+                                seconds,
+                            };
+                            continue 'step;
+                        }
+                        FadeState::Loop1 { seconds, mut elapsed } => {
+                            co_rt::unlikely();
+                            'exit1: {
+                                if elapsed < seconds {
+                                    game.alpha = elapsed / seconds;
+                                    step.yields(co_rt::Wait::next_frame());
+                                    *state = FadeState::Yield1 {
+                                        elapsed,
+                                        seconds,
+                                    };
+                                    return;
+                                } else {
+                                    break 'exit1;
+                                }
                             }
                         }
-                    }
-                    FadeState::Yield1 { seconds, mut elapsed } => {
-                        {
-                            elapsed += frame.delta_secs();
+                        FadeState::Yield1 { seconds, mut elapsed } => {
+                            {
+                                elapsed += frame.delta_secs();
+                            }
+                            *state = FadeState::Loop1 {
+                                elapsed,
+                                seconds,
+                            };
+                            continue 'step;
                         }
-                        *state = FadeState::Loop1 {
-                            elapsed,
-                            seconds,
-                        };
-                        continue 'step;
+                        ended => {
+                            co_rt::resumed_after_end(
+                                "fade",
+                                matches!(ended, FadeState::Finished),
+                            )
+                        }
                     }
-                    ended => {
-                        co_rt::resumed_after_end(
-                            "fade",
-                            matches!(ended, FadeState::Finished),
-                        )
-                    }
+                    #[allow(unreachable_code)] return;
                 }
-                #[allow(unreachable_code)] return;
-            }
-        },
+            },
+        ),
         co_rt::unit_abilities,
     )
 }

@@ -74,149 +74,152 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
         _,
     >(
         IntroState::Start {},
-        #[inline]
-        |state, game: &mut Game, frame, step| -> bool {
-            'step: loop {
-                match state {
-                    IntroState::Start { .. } => {
-                        co_rt::unlikely();
-                        let IntroState::Start {} = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        game.input_locked = true;
-                        #[allow(unused_variables)]
-                        let value: bool;
-                        {
-                            let child = fade(2.0);
-                            *state = IntroState::Call1 { child };
-                            continue 'step;
-                        }
-                    }
-                    IntroState::Call1 { child, .. } => {
-                        let returned = step.call_unless_stopping(child, game, frame);
-                        if returned.is_none() && !step.is_stopping() {
-                            return co_rt::Exit::placeholder();
-                        }
-                        let IntroState::Call1 { .. } = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        {
-                            'exit2: {
-                                if step.is_stopping() {
-                                    break 'exit2;
-                                }
-                                returned.unwrap();
-                                *state = IntroState::Loop1 {};
+        || co_rt::script_step(
+            co_rt::Inferred,
+            #[inline]
+            |state, game: &mut Game, frame, step| -> bool {
+                'step: loop {
+                    match state {
+                        IntroState::Start { .. } => {
+                            co_rt::unlikely();
+                            let IntroState::Start {} = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            game.input_locked = true;
+                            #[allow(unused_variables)]
+                            let value: bool;
+                            {
+                                let child = fade(2.0);
+                                *state = IntroState::Call1 { child };
                                 continue 'step;
                             }
-                            *state = IntroState::Join2 {};
-                            continue 'step;
                         }
-                    }
-                    IntroState::Loop1 { .. } => {
-                        co_rt::unlikely();
-                        let IntroState::Loop1 {} = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        {
-                            'exit1: {
-                                if game.door_open {
-                                    break 'exit1;
-                                }
-                                step.yields(co_rt::Wait::next_frame());
-                                *state = IntroState::Yield1 {};
+                        IntroState::Call1 { child, .. } => {
+                            let returned = step.call_unless_stopping(child, game, frame);
+                            if returned.is_none() && !step.is_stopping() {
                                 return co_rt::Exit::placeholder();
                             }
-                            *state = IntroState::Join1 {};
-                            continue 'step;
-                        }
-                    }
-                    IntroState::Yield1 { .. } => {
-                        let IntroState::Yield1 {} = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        {
-                            'exit2: {
-                                {
-                                    if step.is_stopping() {
-                                        break 'exit2;
-                                    }
-                                }
-                                *state = IntroState::Loop1 {};
-                                continue 'step;
-                            }
-                            *state = IntroState::Join2 {};
-                            continue 'step;
-                        }
-                    }
-                    IntroState::Join1 { .. } => {
-                        co_rt::unlikely();
-                        let IntroState::Join1 {} = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        {
-                            let child = timeout(Duration::from_secs(5), fade(9.0));
-                            *state = IntroState::Call2 { child };
-                            continue 'step;
-                        }
-                    }
-                    IntroState::Call2 { child, .. } => {
-                        let returned = step.call_unless_stopping(child, game, frame);
-                        if returned.is_none() && !step.is_stopping() {
-                            return co_rt::Exit::placeholder();
-                        }
-                        let IntroState::Call2 { .. } = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        let value: bool;
-                        {
-                            'exit3: {
+                            let IntroState::Call1 { .. } = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            {
                                 'exit2: {
                                     if step.is_stopping() {
                                         break 'exit2;
                                     }
-                                    {
-                                        value = returned.unwrap().is_some();
-                                        break 'exit3;
-                                    };
+                                    returned.unwrap();
+                                    *state = IntroState::Loop1 {};
+                                    continue 'step;
                                 }
                                 *state = IntroState::Join2 {};
                                 continue 'step;
                             }
-                            {
-                                game.input_locked = false;
-                            };
-                            return value;
                         }
-                    }
-                    IntroState::Join2 { .. } => {
-                        co_rt::unlikely();
-                        let IntroState::Join2 {} = co_rt::replace(
-                            state,
-                            IntroState::Panicked,
-                        ) else { co_rt::never() };
-                        {
+                        IntroState::Loop1 { .. } => {
+                            co_rt::unlikely();
+                            let IntroState::Loop1 {} = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
                             {
-                                game.input_locked = false;
-                            };
-                            return co_rt::Exit::placeholder();
+                                'exit1: {
+                                    if game.door_open {
+                                        break 'exit1;
+                                    }
+                                    step.yields(co_rt::Wait::next_frame());
+                                    *state = IntroState::Yield1 {};
+                                    return co_rt::Exit::placeholder();
+                                }
+                                *state = IntroState::Join1 {};
+                                continue 'step;
+                            }
                         }
-                    }
-                    ended => {
-                        co_rt::resumed_after_end(
-                            "intro",
-                            matches!(ended, IntroState::Finished),
-                        )
+                        IntroState::Yield1 { .. } => {
+                            let IntroState::Yield1 {} = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            {
+                                'exit2: {
+                                    {
+                                        if step.is_stopping() {
+                                            break 'exit2;
+                                        }
+                                    }
+                                    *state = IntroState::Loop1 {};
+                                    continue 'step;
+                                }
+                                *state = IntroState::Join2 {};
+                                continue 'step;
+                            }
+                        }
+                        IntroState::Join1 { .. } => {
+                            co_rt::unlikely();
+                            let IntroState::Join1 {} = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            {
+                                let child = timeout(Duration::from_secs(5), fade(9.0));
+                                *state = IntroState::Call2 { child };
+                                continue 'step;
+                            }
+                        }
+                        IntroState::Call2 { child, .. } => {
+                            let returned = step.call_unless_stopping(child, game, frame);
+                            if returned.is_none() && !step.is_stopping() {
+                                return co_rt::Exit::placeholder();
+                            }
+                            let IntroState::Call2 { .. } = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            let value: bool;
+                            {
+                                'exit3: {
+                                    'exit2: {
+                                        if step.is_stopping() {
+                                            break 'exit2;
+                                        }
+                                        {
+                                            value = returned.unwrap().is_some();
+                                            break 'exit3;
+                                        };
+                                    }
+                                    *state = IntroState::Join2 {};
+                                    continue 'step;
+                                }
+                                {
+                                    game.input_locked = false;
+                                };
+                                return value;
+                            }
+                        }
+                        IntroState::Join2 { .. } => {
+                            co_rt::unlikely();
+                            let IntroState::Join2 {} = co_rt::replace(
+                                state,
+                                IntroState::Panicked,
+                            ) else { co_rt::never() };
+                            {
+                                {
+                                    game.input_locked = false;
+                                };
+                                return co_rt::Exit::placeholder();
+                            }
+                        }
+                        ended => {
+                            co_rt::resumed_after_end(
+                                "intro",
+                                matches!(ended, IntroState::Finished),
+                            )
+                        }
                     }
                 }
-            }
-        },
+            },
+        ),
         |output| co_rt::abilities!(output),
     )
 }

@@ -111,146 +111,218 @@ fn locals(
         _,
     >(
         LocalsState::Start { a, key },
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        |state, context, step| -> co_rt::Outcome<Result<Report, Error>> {
-            'step: loop {
-                match state {
-                    LocalsState::Start { .. } => {
-                        co_rt::unlikely();
-                        let LocalsState::Start { a, key: saved_key } = co_rt::replace(
-                            state,
-                            LocalsState::Panicked,
-                        ) else { co_rt::never() };
-                        let key = saved_key;
-                        let mut kept_key = co_rt::Default::default();
-                        let _lock = Lock::new();
-                        if a.is_empty() {
-                            drop(key);
-                        } else {
-                            kept_key = co_rt::keep!(owned key);
+        || co_rt::generator_step(
+            co_rt::Inferred,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |state, context, step| -> co_rt::Outcome<Result<Report, Error>> {
+                'step: loop {
+                    match state {
+                        LocalsState::Start { .. } => {
+                            co_rt::unlikely();
+                            let LocalsState::Start { a, key: saved_key } = co_rt::replace(
+                                state,
+                                LocalsState::Panicked,
+                            ) else { co_rt::never() };
+                            let key = saved_key;
+                            let mut kept_key = co_rt::Default::default();
+                            let _lock = Lock::new();
+                            if a.is_empty() {
+                                drop(key);
+                            } else {
+                                kept_key = co_rt::keep!(owned key);
+                            }
+                            {
+                                let items = &a;
+                                let mut cursor = (
+                                    co_rt::start!(sequence, items, | source | source.iter()),
+                                    0usize,
+                                );
+                                co_rt::touch(&items);
+                                *state = LocalsState::Loop1 {
+                                    cursor,
+                                    _lock: co_rt::keep!(owned _lock),
+                                    key: kept_key,
+                                    a,
+                                };
+                                continue 'step;
+                            }
                         }
-                        {
-                            let items = &a;
-                            let mut cursor = (
-                                co_rt::start!(sequence, items, | source | source.iter()),
-                                0usize,
-                            );
-                            co_rt::touch(&items);
-                            *state = LocalsState::Loop1 {
-                                cursor,
-                                _lock: co_rt::keep!(owned _lock),
-                                key: kept_key,
+                        LocalsState::Loop1 { .. } => {
+                            co_rt::unlikely();
+                            let LocalsState::Loop1 {
                                 a,
+                                key: mut kept_key,
+                                _lock: mut kept_lock,
+                                cursor: saved_cursor,
+                            } = co_rt::replace(state, LocalsState::Panicked) else {
+                                co_rt::never()
+                            };
+                            {
+                                #[allow(
+                                    irrefutable_let_patterns,
+                                    unused_mut,
+                                    unused_parens
+                                )]
+                                let items = &a;
+                                let mut cursor = saved_cursor;
+                                'exit1: {
+                                    match co_rt::next(
+                                        co_rt::cursor::enumerate(
+                                            cursor.0.step(items, |source| source.iter()),
+                                            &mut cursor.1,
+                                        ),
+                                    ) {
+                                        co_rt::None => {
+                                            break 'exit1;
+                                        }
+                                        co_rt::Some((index, line)) => {
+                                            let mut temporary = (match co_rt::Try::branch(
+                                                line.parse(),
+                                            ) {
+                                                co_rt::ControlFlow::Continue(value) => value,
+                                                co_rt::ControlFlow::Break(value) => {
+                                                    return co_rt::Outcome::Return(
+                                                        co_rt::FromResidual::from_residual(value),
+                                                    );
+                                                }
+                                            });
+                                            let mut chosen_arm = usize::MAX;
+                                            {
+                                                if let Step::Say(_, _) = temporary {
+                                                    let child = ask(index);
+                                                    co_rt::touch(&items);
+                                                    *state = LocalsState::Call1 {
+                                                        child,
+                                                        chosen_arm,
+                                                        temporary,
+                                                        cursor,
+                                                        _lock: kept_lock,
+                                                        key: kept_key,
+                                                        a,
+                                                    };
+                                                    continue 'step;
+                                                }
+                                            }
+                                            co_rt::touch(&items);
+                                            *state = LocalsState::Join1 {
+                                                chosen_arm,
+                                                temporary,
+                                                cursor,
+                                                _lock: kept_lock,
+                                                key: kept_key,
+                                                a,
+                                            };
+                                            continue 'step;
+                                        }
+                                    }
+                                }
+                            }
+                            *state = LocalsState::Join2 {
+                                _lock: kept_lock,
+                                key: kept_key,
+                                a: co_rt::keep!(owned a),
                             };
                             continue 'step;
                         }
-                    }
-                    LocalsState::Loop1 { .. } => {
-                        co_rt::unlikely();
-                        let LocalsState::Loop1 {
-                            a,
-                            key: mut kept_key,
-                            _lock: mut kept_lock,
-                            cursor: saved_cursor,
-                        } = co_rt::replace(state, LocalsState::Panicked) else {
-                            co_rt::never()
-                        };
-                        {
-                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
-                            let items = &a;
-                            let mut cursor = saved_cursor;
-                            'exit1: {
-                                match co_rt::next(
-                                    co_rt::cursor::enumerate(
-                                        cursor.0.step(items, |source| source.iter()),
-                                        &mut cursor.1,
-                                    ),
-                                ) {
-                                    co_rt::None => {
-                                        break 'exit1;
+                        LocalsState::Call1 { child, .. } => {
+                            let returned = step.delegate(child, ());
+                            if returned.is_none() {
+                                return co_rt::Exit::placeholder();
+                            }
+                            let LocalsState::Call1 {
+                                a,
+                                key: mut kept_key,
+                                _lock: mut kept_lock,
+                                cursor: saved_cursor,
+                                temporary: saved_temporary,
+                                chosen_arm: saved_chosen_arm,
+                                ..
+                            } = co_rt::replace(state, LocalsState::Panicked) else {
+                                co_rt::never()
+                            };
+                            {
+                                #[allow(
+                                    irrefutable_let_patterns,
+                                    unused_mut,
+                                    unused_parens
+                                )]
+                                let items = &a;
+                                let mut cursor = saved_cursor;
+                                {
+                                    let mut temporary = saved_temporary;
+                                    let mut chosen_arm = saved_chosen_arm;
+                                    'exit2: {
+                                        if returned.unwrap() {
+                                            chosen_arm = 0usize;
+                                            break 'exit2;
+                                        }
                                     }
-                                    co_rt::Some((index, line)) => {
-                                        let mut temporary = (match co_rt::Try::branch(
-                                            line.parse(),
-                                        ) {
-                                            co_rt::ControlFlow::Continue(value) => value,
-                                            co_rt::ControlFlow::Break(value) => {
-                                                return co_rt::Outcome::Return(
-                                                    co_rt::FromResidual::from_residual(value),
-                                                );
+                                    co_rt::touch(&items);
+                                    *state = LocalsState::Join1 {
+                                        chosen_arm,
+                                        temporary,
+                                        cursor,
+                                        _lock: kept_lock,
+                                        key: kept_key,
+                                        a,
+                                    };
+                                    continue 'step;
+                                }
+                            }
+                        }
+                        LocalsState::Join1 { .. } => {
+                            co_rt::unlikely();
+                            let LocalsState::Join1 {
+                                a,
+                                key: mut kept_key,
+                                _lock: mut kept_lock,
+                                cursor: saved_cursor,
+                                temporary: saved_temporary,
+                                chosen_arm: saved_chosen_arm,
+                            } = co_rt::replace(state, LocalsState::Panicked) else {
+                                co_rt::never()
+                            };
+                            {
+                                #[allow(
+                                    irrefutable_let_patterns,
+                                    unused_mut,
+                                    unused_parens
+                                )]
+                                let items = &a;
+                                let mut cursor = saved_cursor;
+                                'round1: {
+                                    let mut temporary = saved_temporary;
+                                    let mut kept_temporary2 = co_rt::Default::default();
+                                    let mut chosen_arm = saved_chosen_arm;
+                                    match temporary {
+                                        #[allow(unused_variables)]
+                                        Step::Say(text, leftover1) if chosen_arm == 0usize => {
+                                            co_rt::types_only! {
+                                                if let opened = temporary { co_rt::require!(no_destructor,
+                                                opened); }
                                             }
-                                        });
-                                        let mut chosen_arm = usize::MAX;
-                                        {
-                                            if let Step::Say(_, _) = temporary {
-                                                let child = ask(index);
+                                            kept_temporary2 = co_rt::keep!(maybe_borrowing(leftover1,));
+                                            {
+                                                step.yields(text.len());
                                                 co_rt::touch(&items);
-                                                *state = LocalsState::Call1 {
-                                                    child,
-                                                    chosen_arm,
-                                                    temporary,
+                                                *state = LocalsState::Yield1 {
+                                                    text: co_rt::keep!(maybe_borrowing text),
+                                                    temporary: kept_temporary2,
                                                     cursor,
                                                     _lock: kept_lock,
                                                     key: kept_key,
                                                     a,
                                                 };
-                                                continue 'step;
+                                                return co_rt::Exit::placeholder();
                                             }
                                         }
-                                        co_rt::touch(&items);
-                                        *state = LocalsState::Join1 {
-                                            chosen_arm,
-                                            temporary,
-                                            cursor,
-                                            _lock: kept_lock,
-                                            key: kept_key,
-                                            a,
-                                        };
-                                        continue 'step;
-                                    }
-                                }
-                            }
-                        }
-                        *state = LocalsState::Join2 {
-                            _lock: kept_lock,
-                            key: kept_key,
-                            a: co_rt::keep!(owned a),
-                        };
-                        continue 'step;
-                    }
-                    LocalsState::Call1 { child, .. } => {
-                        let returned = step.delegate(child, ());
-                        if returned.is_none() {
-                            return co_rt::Exit::placeholder();
-                        }
-                        let LocalsState::Call1 {
-                            a,
-                            key: mut kept_key,
-                            _lock: mut kept_lock,
-                            cursor: saved_cursor,
-                            temporary: saved_temporary,
-                            chosen_arm: saved_chosen_arm,
-                            ..
-                        } = co_rt::replace(state, LocalsState::Panicked) else {
-                            co_rt::never()
-                        };
-                        {
-                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
-                            let items = &a;
-                            let mut cursor = saved_cursor;
-                            {
-                                let mut temporary = saved_temporary;
-                                let mut chosen_arm = saved_chosen_arm;
-                                'exit2: {
-                                    if returned.unwrap() {
-                                        chosen_arm = 0usize;
-                                        break 'exit2;
+                                        _ => {
+                                            break 'round1;
+                                        }
                                     }
                                 }
                                 co_rt::touch(&items);
-                                *state = LocalsState::Join1 {
-                                    chosen_arm,
-                                    temporary,
+                                *state = LocalsState::Loop1 {
                                     cursor,
                                     _lock: kept_lock,
                                     key: kept_key,
@@ -259,114 +331,61 @@ fn locals(
                                 continue 'step;
                             }
                         }
-                    }
-                    LocalsState::Join1 { .. } => {
-                        co_rt::unlikely();
-                        let LocalsState::Join1 {
-                            a,
-                            key: mut kept_key,
-                            _lock: mut kept_lock,
-                            cursor: saved_cursor,
-                            temporary: saved_temporary,
-                            chosen_arm: saved_chosen_arm,
-                        } = co_rt::replace(state, LocalsState::Panicked) else {
-                            co_rt::never()
-                        };
-                        {
-                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
-                            let items = &a;
-                            let mut cursor = saved_cursor;
-                            'round1: {
-                                let mut temporary = saved_temporary;
-                                let mut kept_temporary2 = co_rt::Default::default();
-                                let mut chosen_arm = saved_chosen_arm;
-                                match temporary {
-                                    #[allow(unused_variables)]
-                                    Step::Say(text, leftover1) if chosen_arm == 0usize => {
-                                        co_rt::types_only! {
-                                            if let opened = temporary { co_rt::require!(no_destructor,
-                                            opened); }
-                                        }
-                                        kept_temporary2 = co_rt::keep!(maybe_borrowing(leftover1,));
-                                        {
-                                            step.yields(text.len());
-                                            co_rt::touch(&items);
-                                            *state = LocalsState::Yield1 {
-                                                text: co_rt::keep!(maybe_borrowing text),
-                                                temporary: kept_temporary2,
-                                                cursor,
-                                                _lock: kept_lock,
-                                                key: kept_key,
-                                                a,
-                                            };
-                                            return co_rt::Exit::placeholder();
-                                        }
-                                    }
-                                    _ => {
-                                        break 'round1;
-                                    }
-                                }
-                            }
-                            co_rt::touch(&items);
-                            *state = LocalsState::Loop1 {
-                                cursor,
-                                _lock: kept_lock,
-                                key: kept_key,
+                        LocalsState::Yield1 { .. } => {
+                            let LocalsState::Yield1 {
                                 a,
+                                key: mut kept_key,
+                                _lock: mut kept_lock,
+                                cursor: saved_cursor,
+                                temporary: saved_temporary,
+                                text: saved_text,
+                            } = co_rt::replace(state, LocalsState::Panicked) else {
+                                co_rt::never()
                             };
-                            continue 'step;
-                        }
-                    }
-                    LocalsState::Yield1 { .. } => {
-                        let LocalsState::Yield1 {
-                            a,
-                            key: mut kept_key,
-                            _lock: mut kept_lock,
-                            cursor: saved_cursor,
-                            temporary: saved_temporary,
-                            text: saved_text,
-                        } = co_rt::replace(state, LocalsState::Panicked) else {
-                            co_rt::never()
-                        };
-                        {
-                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
-                            let items = &a;
-                            let mut cursor = saved_cursor;
                             {
-                                let mut kept_temporary2 = saved_temporary;
+                                #[allow(
+                                    irrefutable_let_patterns,
+                                    unused_mut,
+                                    unused_parens
+                                )]
+                                let items = &a;
+                                let mut cursor = saved_cursor;
                                 {
-                                    let mut kept_text = saved_text;
+                                    let mut kept_temporary2 = saved_temporary;
+                                    {
+                                        let mut kept_text = saved_text;
+                                    }
                                 }
+                                co_rt::touch(&items);
+                                *state = LocalsState::Loop1 {
+                                    cursor,
+                                    _lock: kept_lock,
+                                    key: kept_key,
+                                    a,
+                                };
+                                continue 'step;
                             }
-                            co_rt::touch(&items);
-                            *state = LocalsState::Loop1 {
-                                cursor,
-                                _lock: kept_lock,
-                                key: kept_key,
-                                a,
-                            };
-                            continue 'step;
                         }
-                    }
-                    LocalsState::Join2 { .. } => {
-                        co_rt::unlikely();
-                        let LocalsState::Join2 {
-                            a: mut kept_a,
-                            key: mut kept_key,
-                            _lock: mut kept_lock,
-                        } = co_rt::replace(state, LocalsState::Panicked) else {
-                            co_rt::never()
-                        };
-                        return co_rt::Outcome::Return(Ok(Report::default()));
-                    }
-                    ended => {
-                        co_rt::resumed_after_end(
-                            "locals",
-                            matches!(ended, LocalsState::Finished),
-                        )
+                        LocalsState::Join2 { .. } => {
+                            co_rt::unlikely();
+                            let LocalsState::Join2 {
+                                a: mut kept_a,
+                                key: mut kept_key,
+                                _lock: mut kept_lock,
+                            } = co_rt::replace(state, LocalsState::Panicked) else {
+                                co_rt::never()
+                            };
+                            return co_rt::Outcome::Return(Ok(Report::default()));
+                        }
+                        ended => {
+                            co_rt::resumed_after_end(
+                                "locals",
+                                matches!(ended, LocalsState::Finished),
+                            )
+                        }
                     }
                 }
-            }
-        },
+            },
+        ),
     )
 }

@@ -64,72 +64,79 @@ fn table(
         _,
     >(
         TableState::Start { a },
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        |state, context, step| -> () {
-            'step: loop {
-                match state {
-                    TableState::Start { .. } => {
-                        co_rt::unlikely();
-                        let TableState::Start { a } = co_rt::replace(
-                            state,
-                            TableState::Panicked,
-                        ) else { co_rt::never() };
-                        needed_by_derive(&a);
-                        let mut cells = [a; 4096];
-                        *state = TableState::Running {
-                            cells,
-                            at: TableAt::Loop1 {},
-                        };
-                        continue 'step;
-                    }
-                    TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
-                        co_rt::unlikely();
-                        #[allow(unused_variables)]
-                        let TableState::Running { cells, at } = state else {
-                            co_rt::never()
-                        };
-                        let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
-                        else { co_rt::never() };
-                        needed_by_derive(&*cells);
-                        {
-                            (*cells)[0] += 1;
-                            step.yields((*cells)[0]);
-                            *at = TableAt::Yield1 {};
-                            return;
+        || co_rt::generator_step(
+            co_rt::Inferred,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |state, context, step| -> () {
+                'step: loop {
+                    match state {
+                        TableState::Start { .. } => {
+                            co_rt::unlikely();
+                            let TableState::Start { a } = co_rt::replace(
+                                state,
+                                TableState::Panicked,
+                            ) else { co_rt::never() };
+                            needed_by_derive(&a);
+                            let mut cells = [a; 4096];
+                            *state = TableState::Running {
+                                cells,
+                                at: TableAt::Loop1 {},
+                            };
+                            continue 'step;
                         }
-                    }
-                    TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
-                        #[allow(unused_variables)]
-                        let TableState::Running { cells, at } = state else {
-                            co_rt::never()
-                        };
-                        let TableAt::Yield1 {} = co_rt::replace(at, TableAt::Stepping)
-                        else { co_rt::never() };
-                        {
-                            step.yields((*cells)[1]);
-                            *at = TableAt::Yield2 {};
-                            return;
+                        TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
+                            co_rt::unlikely();
+                            #[allow(unused_variables)]
+                            let TableState::Running { cells, at } = state else {
+                                co_rt::never()
+                            };
+                            let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
+                            else { co_rt::never() };
+                            needed_by_derive(&*cells);
+                            {
+                                (*cells)[0] += 1;
+                                step.yields((*cells)[0]);
+                                *at = TableAt::Yield1 {};
+                                return;
+                            }
                         }
-                    }
-                    TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
-                        #[allow(unused_variables)]
-                        let TableState::Running { cells, at } = state else {
-                            co_rt::never()
-                        };
-                        let TableAt::Yield2 {} = co_rt::replace(at, TableAt::Stepping)
-                        else { co_rt::never() };
-                        {}
-                        *at = TableAt::Loop1 {};
-                        continue 'step;
-                    }
-                    ended => {
-                        co_rt::resumed_after_end(
-                            "table",
-                            matches!(ended, TableState::Finished),
-                        )
+                        TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
+                            #[allow(unused_variables)]
+                            let TableState::Running { cells, at } = state else {
+                                co_rt::never()
+                            };
+                            let TableAt::Yield1 {} = co_rt::replace(
+                                at,
+                                TableAt::Stepping,
+                            ) else { co_rt::never() };
+                            {
+                                step.yields((*cells)[1]);
+                                *at = TableAt::Yield2 {};
+                                return;
+                            }
+                        }
+                        TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
+                            #[allow(unused_variables)]
+                            let TableState::Running { cells, at } = state else {
+                                co_rt::never()
+                            };
+                            let TableAt::Yield2 {} = co_rt::replace(
+                                at,
+                                TableAt::Stepping,
+                            ) else { co_rt::never() };
+                            {}
+                            *at = TableAt::Loop1 {};
+                            continue 'step;
+                        }
+                        ended => {
+                            co_rt::resumed_after_end(
+                                "table",
+                                matches!(ended, TableState::Finished),
+                            )
+                        }
                     }
                 }
-            }
-        },
+            },
+        ),
     )
 }
