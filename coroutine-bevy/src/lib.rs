@@ -37,3 +37,7 @@ pub mod prelude {
         next_message,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/bevy.md")]
+mod manual {}
