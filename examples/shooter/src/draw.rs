@@ -4,7 +4,7 @@ use macroquad::prelude::*;
 
 use crate::game::{Game, HEIGHT, PLAYER_HEALTH, WIDTH};
 
-pub const PANEL: f32 = 560.0;
+pub const PANEL: f32 = 480.0;
 
 fn centred(text: &str, y: f32, size: u16) {
     draw_text(
