@@ -238,11 +238,11 @@ mod snapshot_and_restore {
         });
     }
 
-    /// The bytes of the machines alone, without the 20 that the scheduler keeps for each.
-    #[divan::bench(args = SIZES)]
-    fn vec(bencher: Bencher, size: u32) {
-        let (mut live, mut copy) =
-            (vec![1u8; size as usize * size_of_val(&particle([0.0; 3], [1.0; 3]))], Vec::new());
+    /// `RECORD` is added to each machine: nothing, or the 20 bytes that the scheduler keeps for it.
+    #[divan::bench(args = SIZES, consts = [0, 20])]
+    fn vec<const RECORD: usize>(bencher: Bencher, size: u32) {
+        let each = size_of_val(&particle([0.0; 3], [1.0; 3])) + RECORD;
+        let (mut live, mut copy) = (vec![1u8; size as usize * each], Vec::new());
         bencher.bench_local(|| {
             copy.clone_from(divan::black_box(&live));
             live.clone_from(divan::black_box(&copy));
