@@ -3,12 +3,14 @@
 //! A macro sees no types, so the enum has a type parameter for each local, and the step is a
 //! closure in which rustc infers them all.
 
+mod editor;
 mod locals;
 mod pieces;
 mod plain;
 mod state;
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+pub use editor::broken;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Pat, Type};
 
@@ -62,74 +64,14 @@ pub fn machine(
     let is_small = graph.nodes.len() < 200
         && emitter.state.variants.iter().filter(|variant| variant.child.is_some()).count() < 2;
     let machine = construction(function, &start, &quote!(#(#hoisted)* #step), is_small);
-    with_body(function, &quote!(#definition #machine))
+    let copy = editor::copy_for_renaming(function);
+    with_body(function, &quote!(#copy #definition #machine))
 }
 
 /// A trait method without a body.
 pub fn declaration(function: &Function) -> TokenStream {
     let header = header(function);
     quote!(#header;)
-}
-
-/// The errors, beside a function that keeps callers and the editor working: it has the right
-/// signature, and holds the body as written.
-pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
-    let mut output: TokenStream = errors.into_iter().map(syn::Error::into_compile_error).collect();
-    let Some(body) = function.body.clone() else {
-        return [output, declaration(function)].into_iter().collect();
-    };
-    let world = world(function);
-    let output_of = if function.yields.is_some() {
-        quote!(co_rt::inert::return_of)
-    } else {
-        quote!(co_rt::inert::output_of::<#world, _>)
-    };
-    let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
-        for index in (0..list.len()).rev() {
-            if let TokenTree::Ident(name) = &list[index]
-                && types::lists("yield_ yield_from wait_until wait_while defer", name)
-                && tokens::is_punct(list.get(index + 1), '!')
-                && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
-            {
-                if let (true, Some(TokenTree::Group(child))) =
-                    (name == "yield_from", list.get(index + 2))
-                {
-                    let (delimiter, span, child) =
-                        (child.delimiter(), child.span(), child.stream());
-                    list.splice(
-                        index + 2..=index + 2,
-                        tokens::group(delimiter, span, quote!([#output_of] #child)),
-                    );
-                }
-                list.splice(index..index, quote!(co_rt::inert::));
-            }
-        }
-    });
-    let parameters =
-        function.parameters.iter().chain(&function.context).chain(&function.frame).map(
-            |parameter| {
-                let (pattern, ty) = (&parameter.pattern, types::nameable(&parameter.ty));
-                let value = if function.parameters.iter().any(|p| std::ptr::eq(p, parameter)) {
-                    parameter.received.to_token_stream()
-                } else {
-                    quote!(co_rt::any())
-                };
-                quote!(let #pattern: #ty = #value;)
-            },
-        );
-    let (result, exit) = (types::nameable(&function.output), exit_type(function));
-    let kind = context_kind(function, &quote!(co_rt));
-    let machine = match &function.yields {
-        Some(_) => {
-            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, |_, _, _| -> #exit { co_rt::any() })))
-        }
-        None => {
-            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, |_, _, _, _| -> #exit { co_rt::any() }), |_| co_rt::any()))
-        }
-    };
-    let unused = quote!(#[allow(warnings)] let _ = || -> #result { #(#parameters)* #body };);
-    output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
-    output
 }
 
 fn with_body(function: &Function, body: &TokenStream) -> TokenStream {

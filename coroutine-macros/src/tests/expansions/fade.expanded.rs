@@ -1,5 +1,23 @@
 fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
     use coroutine_runtime::__private as co_rt;
+    #[allow(unexpected_cfgs)]
+    {
+        #[cfg(rust_analyzer)]
+        #[allow(warnings)]
+        let _ = || -> () {
+            let seconds: f32 = seconds;
+            let game: &mut Game = co_rt::any();
+            let frame: &mut Frame<Game> = co_rt::any();
+            {
+                let mut elapsed = 0.0;
+                while elapsed < seconds {
+                    game.alpha = elapsed / seconds;
+                    co_rt::inert::yield_!();
+                    elapsed += frame.delta_secs();
+                }
+            }
+        };
+    }
     enum FadeState<Seconds, Elapsed> {
         Start { seconds: Seconds },
         Yield1 { elapsed: Elapsed, seconds: Seconds },

@@ -1,5 +1,28 @@
 fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
     use coroutine_runtime::__private as co_rt;
+    #[allow(unexpected_cfgs)]
+    {
+        #[cfg(rust_analyzer)]
+        #[allow(warnings)]
+        let _ = || -> bool {
+            let game: &mut Game = co_rt::any();
+            {
+                game.input_locked = true;
+                co_rt::inert::defer! {
+                    game.input_locked = false;
+                }
+                co_rt::inert::yield_from!(
+                    [co_rt::inert::output_of:: < Game, _ >] fade(2.0)
+                );
+                co_rt::inert::wait_until!(game.door_open);
+                co_rt::inert::yield_from!(
+                    [co_rt::inert::output_of:: < Game, _ >]
+                    timeout(Duration::from_secs(5), fade(9.0))
+                )
+                    .is_some()
+            }
+        };
+    }
     enum IntroState<Child1, Child2> {
         Start {},
         Call1 { child: Child1 },

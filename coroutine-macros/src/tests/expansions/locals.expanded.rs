@@ -7,6 +7,33 @@ fn locals(
     Return = Result<Report, Error>,
 > + ::core::iter::Iterator<Item = u8> {
     use coroutine_runtime::__private as co_rt;
+    #[allow(unexpected_cfgs)]
+    {
+        #[cfg(rust_analyzer)]
+        #[allow(warnings)]
+        let _ = || -> Result<Report, Error> {
+            let a: Vec<Line> = a;
+            let key: Key = key;
+            {
+                let _lock = Lock::new();
+                if a.is_empty() {
+                    drop(key);
+                }
+                for (index, line) in a.iter().enumerate() {
+                    match line.parse()? {
+                        Step::Say(
+                            text,
+                            _,
+                        ) if co_rt::inert::yield_from!(
+                            [co_rt::inert::return_of] ask(index)
+                        ) => co_rt::inert::yield_!(text.len()),
+                        _ => continue,
+                    }
+                }
+                Ok(Report::default())
+            }
+        };
+    }
     enum LocalsState<
         A,
         Key,

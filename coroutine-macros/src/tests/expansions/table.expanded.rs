@@ -6,6 +6,22 @@ fn table(
     Return = (),
 > + ::core::iter::Iterator<Item = u8> + coroutine_runtime::__private::derived::Clone {
     use coroutine_runtime::__private as co_rt;
+    #[allow(unexpected_cfgs)]
+    {
+        #[cfg(rust_analyzer)]
+        #[allow(warnings)]
+        let _ = || -> () {
+            let a: u8 = a;
+            {
+                let mut cells = [a; 4096];
+                loop {
+                    cells[0] += 1;
+                    co_rt::inert::yield_!(cells[0]);
+                    co_rt::inert::yield_!(cells[1]);
+                }
+            }
+        };
+    }
     #[derive(Clone)]
     enum TableState<A, Cells> {
         Start { a: A },

@@ -1,0 +1,81 @@
+//! Prints the body as it was written, for editors to find their way in.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+use super::{context_kind, declaration, exit_type, with_body, world};
+use crate::function::Function;
+use crate::{tokens, types};
+
+/// The errors, beside a function that keeps callers and the editor working: it has the right
+/// signature, and holds the body as written.
+pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
+    let mut output: TokenStream = errors.into_iter().map(syn::Error::into_compile_error).collect();
+    let Some(body) = function.body.clone() else {
+        return [output, declaration(function)].into_iter().collect();
+    };
+    let exit = exit_type(function);
+    let kind = context_kind(function, &quote!(co_rt));
+    let machine = match &function.yields {
+        Some(_) => {
+            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, |_, _, _| -> #exit { co_rt::any() })))
+        }
+        None => {
+            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, |_, _, _, _| -> #exit { co_rt::any() }), |_| co_rt::any()))
+        }
+    };
+    let unused = unused_copy(function, body);
+    output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
+    output
+}
+
+/// Each piece of the step binds its locals anew, so a rename would otherwise miss those in the others.
+pub fn copy_for_renaming(function: &Function) -> TokenStream {
+    let copy = function.body.clone().map(|body| unused_copy(function, body));
+    quote!(#[allow(unexpected_cfgs)] { #[cfg(rust_analyzer)] #copy })
+}
+
+/// A statement that holds the body, with stand-ins for our macros, and never runs it.
+fn unused_copy(function: &Function, body: TokenStream) -> TokenStream {
+    let world = world(function);
+    let output_of = if function.yields.is_some() {
+        quote!(co_rt::inert::return_of)
+    } else {
+        quote!(co_rt::inert::output_of::<#world, _>)
+    };
+    let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
+        for index in (0..list.len()).rev() {
+            if let TokenTree::Ident(name) = &list[index]
+                && types::lists("yield_ yield_from wait_until wait_while defer", name)
+                && tokens::is_punct(list.get(index + 1), '!')
+                && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
+            {
+                if let (true, Some(TokenTree::Group(child))) =
+                    (name == "yield_from", list.get(index + 2))
+                {
+                    let (delimiter, span, child) =
+                        (child.delimiter(), child.span(), child.stream());
+                    list.splice(
+                        index + 2..=index + 2,
+                        tokens::group(delimiter, span, quote!([#output_of] #child)),
+                    );
+                }
+                list.splice(index..index, quote!(co_rt::inert::));
+            }
+        }
+    });
+    let parameters =
+        function.parameters.iter().chain(&function.context).chain(&function.frame).map(
+            |parameter| {
+                let (pattern, ty) = (&parameter.pattern, types::nameable(&parameter.ty));
+                let value = if function.parameters.iter().any(|p| std::ptr::eq(p, parameter)) {
+                    parameter.received.to_token_stream()
+                } else {
+                    quote!(co_rt::any())
+                };
+                quote!(let #pattern: #ty = #value;)
+            },
+        );
+    let result = types::nameable(&function.output);
+    quote!(#[allow(warnings)] let _ = || -> #result { #(#parameters)* #body };)
+}
