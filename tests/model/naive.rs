@@ -273,7 +273,10 @@ impl Naive {
 
     fn begin(&self, pause: Pause, carry: Carry) -> Branch {
         let timer = |clock: usize, length: u64, carry: Carry| {
-            let (length, tolerance) = (length as i64, length as i64 / 1_000_000);
+            let (length, millionth) = (length as i64, length as i64 / 1_000_000);
+            // It is kept to ten significant bits.
+            let lost = (millionth.max(1).ilog2() + 1).saturating_sub(10);
+            let tolerance = millionth >> lost << lost;
             let late = carry
                 .filter(|&(on, late)| on == clock && length - late > tolerance)
                 .map_or(0, |(_, late)| late);
