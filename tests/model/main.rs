@@ -169,3 +169,9 @@ fn the_scheduler_does_what_a_naive_one_does() {
     }
     println!("{operations} operations in {seed} games");
 }
+
+/// In these, a wait ends at the edge of its tolerance, and one that is due is paused twice.
+#[test]
+fn rare_games_agree_too() {
+    assert!(play(318) > 0 && play(1320) > 0);
+}

@@ -229,6 +229,12 @@ impl Ledger {
         self.books.task_mut(task).flags |= Task::PAUSED | if is_due { Task::DUE } else { 0 };
         // One that pauses itself goes on to its next wait.
         if !self.is_stepping(task) {
+            if is_due && state.status == Status::Ready {
+                // Its frame has come, which a later pause between ticks could not tell.
+                let (previous, state) =
+                    (self.books.pass.wrapping_sub(1), self.books.task_mut(task));
+                (state.status, state.link) = (Status::Woken, previous);
+            }
             self.books.put_timers_aside(task);
         }
         self.interrupt();
