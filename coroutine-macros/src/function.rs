@@ -263,7 +263,7 @@ impl Function {
 }
 
 /// The `T` of `&mut T`.
-pub fn lent_type(ty: &Type) -> Option<&Type> {
+fn lent_type(ty: &Type) -> Option<&Type> {
     match types::unwrapped(ty) {
         Type::Reference(reference) if reference.mutability.is_some() => Some(&reference.elem),
         _ => None,

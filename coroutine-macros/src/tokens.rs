@@ -96,7 +96,7 @@ pub fn possible_variables(tokens: TokenStream, found: &mut Vec<Ident>) {
 }
 
 /// The names that `literal` would capture as a format string: `{name}` and `{:width$}`.
-pub fn format_captures(literal: &Literal) -> Vec<Ident> {
+fn format_captures(literal: &Literal) -> Vec<Ident> {
     let syn::Lit::Str(string) = syn::Lit::new(literal.clone()) else { return Vec::new() };
     let text = string.value().replace("{{", "");
     let is_word = |char: char| char.is_alphanumeric() || char == '_';
@@ -173,4 +173,9 @@ pub fn upper_camel_case(name: &str) -> String {
     let name: String = name.trim_start_matches("r#").split('_').map(capitalise).collect();
     let is_usable = name.starts_with(|char: char| char.is_ascii_alphabetic()) && name != "Self";
     if is_usable { name } else { format!("T{name}") }
+}
+
+/// A span for generated code, whose errors are shown at `span`.
+pub fn near(span: Span) -> Span {
+    Span::call_site().located_at(span)
 }

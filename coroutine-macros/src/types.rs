@@ -36,7 +36,7 @@ pub fn unwrapped(ty: &Type) -> &Type {
     }
 }
 
-pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
     match unwrapped(ty) {
         Type::Path(path) if path.qself.is_none() => path.path.segments.last(),
         _ => None,

@@ -127,3 +127,18 @@ fn inside_a_fixed_step_a_signal_counts_once() {
     assert_eq!(rig.run_at(1, TENTH / 2), "");
     assert_eq!(rig.run_at(2, TENTH * 5), "3:heard");
 }
+
+#[test]
+fn a_sibling_hears_what_a_later_fixed_step_fires() {
+    #[co::coroutine]
+    fn fire_in_fourth_step(#[frame] frame: &mut Frame<Game>, signal: Signal) {
+        yield_!(Wait::frames(3));
+        frame.fire(signal);
+    }
+    let mut rig = Rig::default();
+    let signal = rig.scheduler.signal();
+    let both = join(fixed_step(TENTH / 2, fire_in_fourth_step(signal)), Wait::signal(signal));
+    let id = rig.scheduler.spawn(both);
+    rig.run(3);
+    assert!(!rig.scheduler.is_running(id));
+}

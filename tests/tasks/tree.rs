@@ -129,3 +129,13 @@ fn tasks_that_keep_adding_tasks_cannot_hang_a_tick() {
     rig.run(2);
     assert_eq!(root.status(), TaskStatus::Running);
 }
+
+#[test]
+fn a_background_task_that_is_added_now_blocks_nothing() {
+    let (mut rig, root) = plant(Task::new("root"));
+    root.then(Task::frames(2));
+    rig.run(1);
+    root.now(Task::new("music").endless().background());
+    rig.run(2);
+    assert_eq!(root.status(), TaskStatus::Ended(TaskEnding::Finished));
+}

@@ -15,10 +15,6 @@ use crate::pattern::{self, Pattern};
 use crate::tree::{Check, Expr, Local, LocalId, NodeId, Points, Role, View, id};
 use crate::{tokens, types};
 
-fn near(span: Span) -> Span {
-    Span::call_site().located_at(span)
-}
-
 impl<'a> Emitter<'a> {
     fn local(&self, scope: ScopeId) -> &'a Local {
         &self.program.locals[self.graph.scopes[scope].local]
@@ -87,7 +83,7 @@ impl<'a> Emitter<'a> {
         if let Some(&(scope, slot)) = self.layout.splits.get(&id(pattern)) {
             let (place, opened) = (self.place(scope), hygienic("opened"));
             for pat in pattern.opened_types(&opened) {
-                code.extend(quote_spanned! {near(self.local(scope).name.span())=>
+                code.extend(quote_spanned! {tokens::near(self.local(scope).name.span())=>
                     co_rt::types_only! { if let #pat = #place { co_rt::require!(no_destructor, #opened); } }
                 });
             }
@@ -152,7 +148,7 @@ impl<'a> Emitter<'a> {
 
     /// The value for a slot: the local, if its type says that it is still there and has to be kept.
     fn keep(&self, scope: ScopeId, slot: usize) -> TokenStream {
-        let (place, span) = (self.place(scope), near(self.local(scope).name.span()));
+        let (place, span) = (self.place(scope), tokens::near(self.local(scope).name.span()));
         // rustc cannot tell a closure's traits until it has checked the whole function.
         let sort = match (self.local(scope).closure, self.graph.scopes[scope].may_borrow) {
             (Some(true), _) => quote!(always),
@@ -177,8 +173,10 @@ impl<'a> Emitter<'a> {
                     .filter(|(names, _)| types::lists(names, method))
                     .map(|(_, test)| test)
                     .collect();
-                let (method, arguments) =
-                    (tokens::respanned(method, near(method.span())), (0..arity).map(|_| quote!(_)));
+                let (method, arguments) = (
+                    tokens::respanned(method, tokens::near(method.span())),
+                    (0..arity).map(|_| quote!(_)),
+                );
                 let asked = tests.is_empty().then(|| quote!(, after #method(#(#arguments)*)));
                 quote_spanned!(span=> co_rt::keep!(#sort #place #(, unless #tests)* #asked))
             }
@@ -209,7 +207,8 @@ impl<'a> Emitter<'a> {
     /// Stores the variant of `target`.
     pub(super) fn save(&mut self, exit: usize, target: PieceId) -> TokenStream {
         self.piece = self.graph.nodes[exit].piece;
-        let (variant, span) = (&self.state.variants[target], near(self.graph.pieces[target].span));
+        let (variant, span) =
+            (&self.state.variants[target], tokens::near(self.graph.pieces[target].span));
         let entry = |name: &Ident, value: TokenStream| {
             if *name == value.to_string() { quote!(#value,) } else { quote!(#name: #value,) }
         };
@@ -413,7 +412,8 @@ impl<'a> Emitter<'a> {
             !is_needed(&name.ident)
                 && (matches!(view.pattern, Pat::Ident(_)) || !pattern::looks_constant(name))
         });
-        let (is_name, span) = (matches!(pat, Pat::Ident(_)), near(self.local(scope).name.span()));
+        let (is_name, span) =
+            (matches!(pat, Pat::Ident(_)), tokens::near(self.local(scope).name.span()));
         let mut code = TokenStream::new();
         for (check, place) in &view.checks {
             let may_have_moved = self.may_be_repointed(scope, place);

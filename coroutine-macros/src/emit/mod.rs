@@ -165,7 +165,7 @@ fn construction(
     };
     let (state, step, exit) = (hygienic("state"), step_name(), exit_type(function));
     let context = lent_parameter(function.context.as_ref(), "context");
-    let span = Span::call_site().located_at(function.signature.ident.span());
+    let span = tokens::near(function.signature.ident.span());
     if let Some(yields) = &function.yields {
         let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
         let is_sent =

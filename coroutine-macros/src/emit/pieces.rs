@@ -112,7 +112,7 @@ impl Emitter<'_> {
     fn poll(&mut self, piece: PieceId) -> Option<TokenStream> {
         let ty = self.state.variants[piece].child.as_ref()?.ty.clone();
         let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
-        let span = Span::call_site().located_at(self.graph.pieces[piece].span);
+        let span = crate::tokens::near(self.graph.pieces[piece].span);
         let context = lent_name(self.function.context.as_ref(), "context");
         let call = match (&self.function.yields, &self.function.context) {
             (None, _) => {
@@ -245,7 +245,8 @@ impl Emitter<'_> {
                 });
                 let (then, otherwise) = (&parts[0].1, otherwise.iter());
                 let then = if first.is_empty() { then.clone() } else { quote!({ #first #then }) };
-                parts[0].1 = quote_spanned!(Span::call_site().located_at(span)=> if #test #then #(else #otherwise)*);
+                parts[0].1 =
+                    quote_spanned!(crate::tokens::near(span)=> if #test #then #(else #otherwise)*);
                 parts.into_iter().chain(others).collect()
             }
             Kind::Match { scrutinee, arms } => {
@@ -256,7 +257,8 @@ impl Emitter<'_> {
                     printed.extend(body.next().map(|(_, code)| self.arm(arm, code)));
                     parts.extend(body);
                 }
-                parts[0].1 = quote_spanned!(Span::call_site().located_at(span)=> match #scrutinee { #(#printed)* });
+                parts[0].1 =
+                    quote_spanned!(crate::tokens::near(span)=> match #scrutinee { #(#printed)* });
                 parts
             }
             Kind::Loop { target, body, .. } => self.suspending_loop(expr, *target, body),
@@ -316,7 +318,7 @@ fn braced(code: TokenStream, span: Span) -> TokenStream {
     let mut tokens = code.clone().into_iter();
     match (tokens.next(), tokens.next()) {
         (Some(TokenTree::Group(block)), None) if block.delimiter() == Delimiter::Brace => code,
-        _ => group(Delimiter::Brace, Span::call_site().located_at(span), code),
+        _ => group(Delimiter::Brace, crate::tokens::near(span), code),
     }
 }
 

@@ -270,7 +270,7 @@ impl Emitter<'_> {
         if self.function.returns_natively() {
             return quote_spanned!(span=> #operand?);
         }
-        quote_spanned! {Span::call_site().located_at(span)=>
+        quote_spanned! {crate::tokens::near(span)=>
             (match co_rt::Try::branch(#operand) {
                 co_rt::ControlFlow::Continue(#value) => #value,
                 co_rt::ControlFlow::Break(#value) => return co_rt::Outcome::Return(co_rt::FromResidual::from_residual(#value)),

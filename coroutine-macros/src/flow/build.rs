@@ -557,7 +557,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-pub fn is_consumer(method: &Ident) -> bool {
+fn is_consumer(method: &Ident) -> bool {
     types::lists(types::ITERATOR_CONSUMERS, method)
         || types::lists(types::WRAPPER_CONSUMERS, method)
 }

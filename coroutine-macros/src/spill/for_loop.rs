@@ -106,7 +106,7 @@ fn is_adaptor(expr: &Expr) -> bool {
 }
 
 fn into_iter(items: Expr) -> Expr {
-    let span = Span::call_site().located_at(items.span);
+    let span = crate::tokens::near(items.span);
     wrapped(
         Access::Value,
         items,
@@ -124,8 +124,7 @@ impl Spiller<'_> {
         body: Expr,
         leave: Expr,
     ) -> Expr {
-        let (span, mut items) =
-            (Span::call_site().located_at(items.span), self.remainder(out, items));
+        let (span, mut items) = (crate::tokens::near(items.span), self.remainder(out, items));
         let local = self.new_local("cursor", Role::Hidden, span);
         self.program.locals[local].mutable = true;
         let (start, iterator, item) = if self.saves() || self.borrows_locals(&items) {

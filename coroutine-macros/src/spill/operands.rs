@@ -51,7 +51,7 @@ impl Spiller<'_> {
             Kind::Suspend(suspension) => {
                 let (is_call, returned) = (suspension.is_call, crate::emit::returned_name());
                 self.suspend(out, suspension, span);
-                let span = proc_macro2::Span::call_site().located_at(span);
+                let span = crate::tokens::near(span);
                 return if is_call {
                     Expr { span, ..Expr::verbatim(quote_spanned!(span=> #returned.unwrap())) }
                 } else {

@@ -78,16 +78,17 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
         // Between steps, only a phase can go on.
         let is_phase = frame.ledger.pass == Pass::Phase && self.steps > 0;
         let holding = frame.is_held() || due == 0 && !is_phase;
-        let (mut heard, mut output) = (None, None);
-        for _ in 0..due.max(1) {
+        let mut output = None;
+        for index in 0..due.max(1) {
+            let repeating = index > 0 || outer.is_some_and(|outer| outer.repeating);
             self.steps += u64::from(due > 0);
             let turn = &mut frame.ledger.turn;
             turn.registered.truncate(first);
-            (turn.own_time, turn.carry) =
-                (Some(OwnTime { now: self.now(), delta: self.step, holding }), Carry::NONE);
+            (turn.own_time, turn.carry) = (
+                Some(OwnTime { now: self.now(), delta: self.step, holding, repeating }),
+                Carry::NONE,
+            );
             output = self.branch.poll(world, frame);
-            // What has fired is news only to the first step.
-            heard.get_or_insert_with(|| core::mem::take(&mut frame.ledger.turn.heard));
             if output.is_some()
                 || frame.ledger.turn.registered[first..].iter().any(|(_, fired)| fired.is_some())
             {
@@ -95,7 +96,7 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
             }
         }
         let turn = &mut frame.ledger.turn;
-        (turn.own_time, turn.carry, turn.heard) = (outer, Carry::NONE, heard.unwrap_or_default());
+        (turn.own_time, turn.carry) = (outer, Carry::NONE);
         // Its timers are on its own clock, which it looks at in every tick.
         turn.registered[first..]
             .iter_mut()

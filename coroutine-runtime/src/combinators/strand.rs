@@ -64,6 +64,7 @@ impl<W, M: Script<W>> Script<W> for Strand<M> {
             now: self.clocks(frame.ledger.local_now()),
             delta: frame.delta_nanos(),
             holding,
+            repeating: frame.ledger.turn.is_repeating(),
         };
         let turn = &mut frame.ledger.turn;
         let (first, outer, carry, strand) =

@@ -370,7 +370,7 @@ impl Ledger {
         Fault { id, function, name: tags.name.map(String::from), owner: tags.owner, cause }
     }
 
-    /// Drops the ended from each lane in which they are most. Handles change, so not during a pass.
+    /// Drops the ended from `lane` if they are most of it. Handles change, so not during a pass.
     #[inline]
     pub fn compact(&mut self, lane: usize) {
         let Lane { tasks, ended, .. } = &self.books.lanes[lane];

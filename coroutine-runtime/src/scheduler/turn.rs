@@ -33,7 +33,7 @@ pub(crate) struct Turn {
     pub strand: u32,
     /// The strand and channel of the last letter taken, and where it was.
     pub last_taken: (u32, u64, usize),
-    /// Set by `fixed_step` for what is inside it.
+    /// Set by `fixed_step` and `Strand` for what is inside them.
     pub own_time: Option<OwnTime>,
 }
 
@@ -41,8 +41,10 @@ pub(crate) struct Turn {
 pub(crate) struct OwnTime {
     pub now: Times,
     pub delta: u64,
-    /// No step is due, so branches only take note of what has fired.
+    /// No step is due or the strand is paused, so branches only take note of what has fired.
     pub holding: bool,
+    /// It is not the first fixed step of this resume, so what has fired is no news.
+    pub repeating: bool,
 }
 
 impl Default for Turn {
@@ -84,7 +86,11 @@ impl Turn {
     }
 
     pub fn has_fired(&self, key: Key) -> Option<Ending> {
-        self.heard[self.find(key)?].1
+        self.heard[self.find(key)?].1.filter(|_| !self.is_repeating())
+    }
+
+    pub fn is_repeating(&self) -> bool {
+        self.own_time.is_some_and(|own| own.repeating)
     }
 
     /// The running coroutine has itself caused `key` to fire.

@@ -98,9 +98,12 @@ impl<W> TaskRef<W> {
     }
 
     /// Puts a child at the front of the queue. The queued child that is running is suspended, with
-    /// all its subtree's clocks, until this one is over.
+    /// all its subtree's clocks, until this one is over. A background task only starts beside it.
     #[track_caller]
     pub fn now(&self, task: Task<W>) -> &Self {
+        if task.options.background {
+            return self.also(task);
+        }
         self.add(task, |child| self.0.queue.borrow_mut().push_front((Turn::Now, child)))
     }
 
