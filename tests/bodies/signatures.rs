@@ -211,3 +211,18 @@ fn a_chain_of_32_calls() {
     chain!(a b c d e f g h i j k l m n o p q r s t u v w x y z aa ab ac ad ae af);
     assert_eq!(a().collect::<Vec<_>>(), [7]);
 }
+
+#[test]
+fn a_method_declared_in_the_body_keeps_its_self() {
+    #[co::coroutine(yields = u8)]
+    fn machine() {
+        struct Wrapper(u8);
+        impl Wrapper {
+            fn get(&self) -> u8 {
+                self.0
+            }
+        }
+        yield_!(Wrapper(4).get());
+    }
+    assert_eq!(machine().collect::<Vec<_>>(), [4]);
+}

@@ -1,7 +1,7 @@
 //! Prints the body as it was written, for editors to find their way in.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::{context_kind, declaration, exit_type, with_body, world};
 use crate::function::Function;
@@ -31,7 +31,16 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
 
 /// Each piece of the step binds its locals anew, so a rename would otherwise miss those in the others.
 pub fn copy_for_renaming(function: &Function) -> TokenStream {
-    let copy = function.body.clone().map(|body| unused_copy(function, body));
+    // rustc parses the copy too, and a method that is declared in it would have lost its `self`.
+    let may_declare_method = |body: &TokenStream| {
+        ["fn", "self"]
+            .iter()
+            .all(|word| tokens::count_ident(body.clone(), &format_ident!("{word}")) > 0)
+    };
+    let Some(body) = function.body.clone().filter(|body| !may_declare_method(body)) else {
+        return quote!();
+    };
+    let copy = unused_copy(function, body);
     quote!(#[allow(unexpected_cfgs)] { #[cfg(rust_analyzer)] #copy })
 }
 
