@@ -380,11 +380,8 @@ impl Stmt {
     }
 
     pub fn of(expr: Expr) -> Self {
-        let is_block_like = matches!(
-            expr.kind,
-            Kind::Block(_) | Kind::If { .. } | Kind::Match { .. } | Kind::Loop { .. }
-        );
-        Self::Expr(expr, (!is_block_like).then(Span::call_site))
+        let semicolon = (!expr.is_block_like()).then(Span::call_site);
+        Self::Expr(expr, semicolon)
     }
 }
 
@@ -432,6 +429,13 @@ impl Expr {
     /// Leaves a placeholder, so that the node can be rebuilt from its old self.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self::generated(Kind::Literal(quote::quote!(()))))
+    }
+
+    pub fn is_block_like(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Block(_) | Kind::If { .. } | Kind::Match { .. } | Kind::Loop { .. }
+        )
     }
 
     pub fn as_op(&self) -> Option<&Op> {

@@ -123,3 +123,5 @@ pub fn nameable(ty: &Type) -> Type {
     Infer.visit_type_mut(&mut ty);
     ty
 }
+
+pub const OUR_MACROS: &str = "yield_ yield_from wait_until wait_while defer";

@@ -55,7 +55,7 @@ fn unused_copy(function: &Function, body: TokenStream) -> TokenStream {
     let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
-                && types::lists("yield_ yield_from wait_until wait_while defer", name)
+                && types::lists(types::OUR_MACROS, name)
                 && tokens::is_punct(list.get(index + 1), '!')
                 && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
             {

@@ -12,7 +12,6 @@ use crate::tokens;
 use crate::tree::{Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension};
 use crate::types::lists;
 
-const OURS: &str = "yield_ yield_from wait_until wait_while defer";
 const FORMATTING: &str = "eprint eprintln format format_args print println write writeln";
 const DIVERGING: &str = "panic todo unimplemented unreachable";
 const ASSERTING: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
@@ -42,7 +41,8 @@ fn find_ours(tokens: TokenStream) -> Option<Span> {
     list.iter().enumerate().find_map(|(index, token)| match token {
         TokenTree::Group(group) => find_ours(group.stream()),
         TokenTree::Ident(name)
-            if tokens::is_punct(list.get(index + 1), '!') && lists(OURS, name) =>
+            if tokens::is_punct(list.get(index + 1), '!')
+                && lists(crate::types::OUR_MACROS, name) =>
         {
             matches!(list.get(index + 2), Some(TokenTree::Group(_))).then(|| name.span())
         }

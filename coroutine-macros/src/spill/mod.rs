@@ -46,10 +46,6 @@ struct Spiller<'a> {
     errors: &'a mut Vec<Error>,
 }
 
-fn is_block_like(expr: &Expr) -> bool {
-    matches!(expr.kind, Kind::Block(_) | Kind::If { .. } | Kind::Match { .. } | Kind::Loop { .. })
-}
-
 fn literal(tokens: TokenStream) -> Expr {
     Expr::generated(Kind::Literal(tokens))
 }
@@ -144,7 +140,7 @@ impl Spiller<'_> {
     fn deliver(&self, value: Expr, destination: Destination) -> Stmt {
         Stmt::of(match destination {
             _ if value.diverges() => value,
-            Destination::Unit if is_block_like(&value) => value,
+            Destination::Unit if value.is_block_like() => value,
             Destination::Unit => match value.shape() {
                 Some(Shape::Assign | Shape::CompoundAssign | Shape::Macro(_)) => value,
                 // A block with no semicolon after it has to be `()`.
@@ -254,7 +250,7 @@ impl Spiller<'_> {
                     Kind::Loop { head: Head::While(_) | Head::For(..), .. } | Kind::If { otherwise: None, .. } => true,
                     Kind::Loop { target, .. } => !expr.any(&|e| matches!(e.kind, Kind::Jump(Jump::Break(to), Some(_)) if to == *target)),
                     Kind::Block(Block { tail: None, target: None, .. }) => true,
-                    _ => semicolon.is_none() || is_block_like(&expr) && expr.diverges(),
+                    _ => semicolon.is_none() || expr.is_block_like() && expr.diverges(),
                 };
                 if is_unit {
                     return self.lower(out, expr, Destination::Unit);
@@ -291,7 +287,7 @@ impl Spiller<'_> {
         if !expr.suspends {
             return expr;
         }
-        if is_block_like(&expr) {
+        if expr.is_block_like() {
             let local = self.reserve(out, ty, expr.span);
             self.lower(out, expr, Destination::Local(local));
             return self.var(local);
