@@ -107,7 +107,7 @@ impl<W, T: Clone + 'static> Script<W> for Receive<T> {
                 return CoroutineState::Complete(event);
             }
         }
-        frame.ledger.register(Armed::Key(Key(Topic::Channel, channel)));
+        frame.ledger.await_also(Armed::Key(Key(Topic::Channel, channel)));
         CoroutineState::Yielded(Wait(Until::Registered))
     }
 
@@ -139,7 +139,7 @@ impl<W> Script<W> for Ended {
     fn step(&mut self, _: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Ending> {
         let (is_held, ledger) = (frame.is_held(), &mut frame.ledger);
         if let Some(key) = ledger.watch(self.id) {
-            ledger.register(Armed::Key(key));
+            ledger.await_also(Armed::Key(key));
         } else {
             let heard = ledger.turn.has_fired(Key(Topic::Finished, self.id.0));
             let ending = *self

@@ -9,8 +9,9 @@ use core::time::Duration;
 
 use crate::lowering::{Function, Site};
 use crate::scheduler::clock::{Clock, Times};
-use crate::scheduler::lane::{Handle, Task};
+use crate::scheduler::lane::Handle;
 use crate::scheduler::map::{Key, Topic};
+use crate::scheduler::task::Task;
 use crate::scheduler::waiting::Armed;
 use crate::{CoroutineId, Owner, Scheduler, Signal, Target};
 
@@ -158,7 +159,8 @@ impl fmt::Display for Report {
         write!(f, "{:?}", self.id)?;
         self.name.as_ref().map_or(Ok(()), |name| write!(f, " {name:?}"))?;
         self.owner.map_or(Ok(()), |owner| write!(f, " of {owner:?}"))?;
-        writeln!(f, ", {} bytes{}", self.size, if self.paused { ", paused" } else { "" })?;
+        let unit = if self.size == 1 { "byte" } else { "bytes" };
+        writeln!(f, ", {} {unit}{}", self.size, if self.paused { ", paused" } else { "" })?;
         self.call.print(f, &mut String::new(), true)
     }
 }
@@ -190,15 +192,15 @@ impl<W: 'static> Scheduler<W> {
 
     fn report_on(&self, task: Handle) -> Report {
         let books = &self.frame.ledger.books;
-        let (state, tags) = (books.task(task), books.tags(task));
-        let pool = self.pools[usize::from(state.pool)].as_ref().expect("a coroutine has a pool");
-        let (mut call, size) = pool.describe(state.index, &Clocks(books.local_now(state)));
-        call.set_wait(Clocks(books.frozen_now(state)).waiting(books.single_wait(task)));
+        let (entry, tags) = (books.entry(task), books.tags(task));
+        let pool = self.pools[usize::from(entry.pool())].as_ref().expect("a coroutine has a pool");
+        let (mut call, size) = pool.describe(entry.index, &Clocks(books.local_now(task)));
+        call.set_wait(Clocks(books.frozen_now(task)).waiting(books.single_wait(task)));
         Report {
             id: books.id(task),
             name: tags.name.map(String::from),
             owner: tags.owner,
-            paused: state.has(Task::PAUSED),
+            paused: books.task(task).has(Task::PAUSED),
             size,
             call,
         }

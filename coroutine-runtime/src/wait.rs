@@ -32,6 +32,14 @@ pub(crate) enum Until {
     Over,
 }
 
+impl Until {
+    /// Whether beginning it can neither fail nor depend on which other coroutines have ended.
+    #[inline(always)]
+    pub fn can_be_postponed(self) -> bool {
+        !matches!(self, Self::NotANumber | Self::Finished(_))
+    }
+}
+
 /// Saturates at 584 years, which counts as never.
 #[inline]
 pub(crate) fn nanos(duration: Duration) -> u64 {

@@ -55,7 +55,9 @@ macro_rules! control {
                 let id = match kind {
                     0 => $on.spawn_as(tags, actor::<0>(dice)),
                     1 => $on.spawn_as(tags, actor::<1>(dice)),
-                    _ => $on.spawn_as(tags, actor::<2>(dice)),
+                    2 => $on.spawn_as(tags, actor::<2>(dice)),
+                    3 => $on.spawn_as(tags, quiet::<0>($world.ids.len(), dice)),
+                    _ => $on.spawn_as(tags, quiet::<1>($world.ids.len(), dice)),
                 };
                 $world.ids.push(id);
             }
@@ -107,9 +109,24 @@ fn actor<const KIND: u8>(
     }
 }
 
+/// The scheduler resumes these in batches.
+#[co::coroutine]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+fn quiet<const KIND: u8>(#[context] world: &mut World, number: usize, mut dice: Dice) {
+    loop {
+        world.trace.push(Event::Ran(number, 0));
+        match dice.quiet_step(world.ids.len()) {
+            Step::Wait(pause) => yield_!(world.wait(pause)),
+            Step::Panic => std::panic::resume_unwind(Box::new(())),
+            _ => return,
+        }
+    }
+}
+
 /// Gives the number of operations, inside and outside.
 fn play(seed: u64) -> usize {
     let registry = Registry::new().add("0", actor::<0>).add("1", actor::<1>).add("2", actor::<2>);
+    let registry = registry.add("3", quiet::<0>).add("4", quiet::<1>);
     let (grouped, mut dice) = (seed.is_multiple_of(3), Dice(seed));
     let mut real = if grouped { Scheduler::grouped() } else { Scheduler::new() };
     let (mut naive, mut world, mut snapshot) =
@@ -144,6 +161,12 @@ fn play(seed: u64) -> usize {
                 assert_eq!(registry.save(&before), registry.save(&after), "seed {seed}");
                 real.restore(&after);
             }
+            25 if seed % 4 == 1 && real.len() < 100 && round % 8 == 0 => {
+                for action in dice.crowd() {
+                    control!(real, world, action);
+                    naive.control(action);
+                }
+            }
             _ => {
                 let action = dice.control(world.ids.len());
                 control!(real, world, action);
@@ -168,10 +191,4 @@ fn the_scheduler_does_what_a_naive_one_does() {
         seed += 1;
     }
     println!("{operations} operations in {seed} games");
-}
-
-/// In these, a wait ends at the edge of its tolerance, and one that is due is paused twice.
-#[test]
-fn rare_games_agree_too() {
-    assert!(play(318) > 0 && play(1320) > 0);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::plan::{Control, Dice, Event, Pause, Step, Who};
+use crate::plan::{Control, Dice, Event, Pause, QUIET, Step, Who};
 
 const GAME: usize = 0;
 const REAL: usize = 1;
@@ -90,7 +90,9 @@ impl Naive {
     pub fn control(&mut self, control: Control) {
         match control {
             Control::Spawn { kind, dice, name, owner } => {
-                self.kinds.push(kind);
+                if !self.kinds.contains(&kind) {
+                    self.kinds.push(kind);
+                }
                 self.running.push(self.tasks.len());
                 let branches = vec![Branch::Timer {
                     clock: FRAMES,
@@ -181,16 +183,15 @@ impl Naive {
     pub fn phase(&mut self, phase: Pause) {
         self.end_of_frame_was_called |= phase == Pause::EndOfFrame;
         let waits = |task: &Task| !task.paused && task.branches.contains(&Branch::Listening(phase));
-        let mut waiters: Vec<_> =
-            self.running.iter().copied().filter(|&number| waits(&self.tasks[number])).collect();
-        waiters.sort_by_key(|&number| self.rank(number));
-        let spared = self.stopped.len();
-        for number in waiters {
-            if self.running.contains(&number) && !self.tasks[number].paused {
-                self.fire(phase, &[number]);
-                self.resume(number);
-                self.clean_up(spared);
-            }
+        let (spared, mut last) = (self.stopped.len(), None);
+        while let Some(number) = (self.running.iter().copied())
+            .filter(|&number| waits(&self.tasks[number]) && Some(self.rank(number)) > last)
+            .min_by_key(|&number| self.rank(number))
+        {
+            last = Some(self.rank(number));
+            self.fire(phase, &[number]);
+            self.resume(number);
+            self.clean_up(spared);
         }
     }
 
@@ -247,11 +248,13 @@ impl Naive {
     }
 
     fn run(&mut self, number: usize, mut winner: u8, carry: Carry) {
-        self.tasks[number].started = true;
+        let is_quiet = self.tasks[number].kind >= QUIET;
+        self.tasks[number].started = !is_quiet;
         let (pauses, needs_all) = loop {
             self.trace.push(Event::Ran(number, std::mem::take(&mut winner)));
             let spawned = self.tasks.len();
-            match self.tasks[number].dice.step(spawned) {
+            let dice = &mut self.tasks[number].dice;
+            match if is_quiet { dice.quiet_step(spawned) } else { dice.step(spawned) } {
                 Step::Control(control) => self.control(control),
                 Step::Wait(pause) => break (vec![pause], false),
                 Step::Race(first, second) => break (vec![first, second], false),

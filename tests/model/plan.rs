@@ -1,6 +1,8 @@
 //! The random choices that both schedulers are given.
 
 pub const SIGNALS: usize = 5;
+/// The first of the kinds of coroutine that do without the frame.
+pub const QUIET: usize = 3;
 const MILLI: u64 = 1_000_000;
 
 /// Coroutines go by their number in spawn order.
@@ -102,7 +104,7 @@ impl Dice {
             0..=4 => {
                 let (name, owner) = self.tags();
                 Control::Spawn {
-                    kind: self.below(3),
+                    kind: self.below(QUIET + 2),
                     dice: Dice(self.below(1 << 31) as u64 * 0x1_0001),
                     name,
                     owner,
@@ -138,6 +140,30 @@ impl Dice {
             55..=62 => Step::Join(self.pause(spawned), self.pause(spawned)),
             _ => Step::Wait(self.pause(spawned)),
         }
+    }
+
+    /// Mostly the waits that crowds repeat.
+    pub fn quiet_step(&mut self, spawned: usize) -> Step {
+        let habit = [Pause::Frames(1), Pause::Fixed, Pause::Signal(0), Pause::Time(30 * MILLI)];
+        match self.below(200) {
+            0 => Step::Panic,
+            1..=12 => Step::Return,
+            13..=40 => Step::Wait(self.pause(spawned)),
+            41..=120 => Step::Wait(Pause::Frames(1)),
+            _ => Step::Wait(habit[self.below(4)]),
+        }
+    }
+
+    /// Enough of one kind, or of two, to fill whole pages of the scheduler.
+    pub fn crowd(&mut self) -> Vec<Control> {
+        let (kind, variety) = (self.below(QUIET + 1), 1 + self.below(2));
+        let spawn = |_| Control::Spawn {
+            kind: kind + self.below(variety),
+            dice: Dice(self.below(1 << 31) as u64 * 0x1_0001),
+            name: None,
+            owner: None,
+        };
+        (0..200).map(spawn).collect()
     }
 
     /// What a `defer!` does.

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod combinators;
+mod crowds;
 mod events;
 mod faults;
 mod inspector;

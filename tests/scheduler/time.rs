@@ -142,3 +142,19 @@ fn a_sibling_hears_what_a_later_fixed_step_fires() {
     rig.run(3);
     assert!(!rig.scheduler.is_running(id));
 }
+
+#[test]
+fn one_whose_frame_has_come_keeps_it_through_two_pauses() {
+    #[co::coroutine]
+    fn director(#[frame] frame: &mut Frame<Game>) {
+        frame.pause("actor");
+        yield_!();
+        frame.resume("actor");
+    }
+    let mut rig = Rig::with(director());
+    rig.scheduler.start_as(&mut rig.game, "actor", after(Wait::next_frame(), "acts"));
+    assert_eq!(rig.run(1), "");
+    rig.scheduler.resume("actor");
+    rig.scheduler.pause("actor");
+    assert_eq!(rig.run(2), "2:acts");
+}

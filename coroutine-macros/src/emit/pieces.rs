@@ -154,7 +154,15 @@ impl Emitter<'_> {
         let exits: HashMap<_, _> =
             meeting.exits.iter().map(|&exit| (self.graph.nodes[exit].piece, exit)).collect();
         for (piece, code) in parts {
-            code.extend(exits.get(piece).map(|&exit| self.go_to(exit, meeting.piece)));
+            let Some(go_to) = exits.get(piece).map(|&exit| self.go_to(exit, meeting.piece)) else {
+                continue;
+            };
+            // A macro cannot tell that a call never returns.
+            code.extend(if code.is_empty() {
+                go_to
+            } else {
+                quote!(#[allow(unreachable_code)] { #go_to })
+            });
         }
     }
 

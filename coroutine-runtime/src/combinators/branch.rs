@@ -2,7 +2,7 @@
 
 use super::combinator;
 use crate::scheduler::clock::Carry;
-use crate::scheduler::ledger::Pass;
+use crate::scheduler::lane::Queue;
 use crate::scheduler::map::{Key, Topic};
 use crate::scheduler::waiting::Armed;
 use crate::wait::Until;
@@ -37,7 +37,7 @@ impl<M> Branch<M> {
     {
         let (now, is_holding, ledger) =
             (frame.ledger.local_now(), frame.is_held(), &mut frame.ledger);
-        let may_go_on = ledger.pass == Pass::Tick && !is_holding;
+        let may_go_on = ledger.pass == Some(Queue::Tick) && !is_holding;
         let (outer_carry, outer_strand) = (ledger.turn.carry, ledger.turn.strand);
         let carry = match self.armed {
             Armed::NotStarted if !is_holding => Some(outer_carry),
@@ -73,7 +73,7 @@ impl<M> Branch<M> {
             }
             frame.ledger.turn.carry = outer_carry;
         }
-        frame.ledger.register(self.armed);
+        frame.ledger.await_also(self.armed);
         None
     }
 

@@ -6,7 +6,7 @@ use core::time::Duration;
 use super::branch::{Branch, REGISTERED};
 use super::combinator;
 use crate::scheduler::clock::{Carry, Clock, Times};
-use crate::scheduler::ledger::Pass;
+use crate::scheduler::lane::Queue;
 use crate::scheduler::turn::OwnTime;
 use crate::scheduler::waiting::Armed;
 use crate::wait::nanos;
@@ -55,7 +55,7 @@ impl<M> FixedStep<M> {
 
     fn steps_due<W>(&mut self, frame: &Frame<W>) -> u64 {
         let tick = frame.ledger.local_now()[Clock::Frames as usize];
-        if frame.ledger.pass != Pass::Tick
+        if frame.ledger.pass != Some(Queue::Tick)
             || frame.is_held()
             || self.counted.replace(tick) == Some(tick)
         {
@@ -76,7 +76,8 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
         let due = self.steps_due(frame);
         let (outer, first) = (frame.ledger.turn.own_time, frame.ledger.turn.registered.len());
         // Between steps, only a phase can go on.
-        let is_phase = frame.ledger.pass == Pass::Phase && self.steps > 0;
+        let is_phase =
+            frame.ledger.pass.is_some_and(|queue| queue != Queue::Tick) && self.steps > 0;
         let holding = frame.is_held() || due == 0 && !is_phase;
         let mut output = None;
         for index in 0..due.max(1) {
@@ -104,7 +105,7 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
             .for_each(|(armed, _)| *armed = Armed::Never);
         output.map_or_else(
             || {
-                frame.ledger.register(Armed::Ready);
+                frame.ledger.await_also(Armed::Ready);
                 CoroutineState::Yielded(REGISTERED)
             },
             CoroutineState::Complete,

@@ -10,12 +10,13 @@ use serde::{Deserialize, Deserializer};
 use super::format::{Coroutine, Function, Machine, Save, Waiting};
 use super::{Entry, LoadError, Placer, Refused, Registry};
 use crate::scheduler::clock::Deadline;
-use crate::scheduler::lane::{Handle, Status, Task};
-use crate::scheduler::ledger::{Books, ENDINGS_REMEMBERED, Ledger, Stopped};
+use crate::scheduler::lane::{Handle, Queue};
+use crate::scheduler::ledger::{Books, ENDINGS_REMEMBERED, Ledger, Location};
 use crate::scheduler::lists::Role;
 use crate::scheduler::mail::Letter;
 use crate::scheduler::map::{Key, Topic};
 use crate::scheduler::pool::{self, Slot};
+use crate::scheduler::task::{Status, Task};
 use crate::scheduler::waiting::Armed;
 use crate::{CoroutineId, Ending, Snapshot, Tags};
 
@@ -200,7 +201,7 @@ impl<W: 'static> Loader<'_, W> {
         match self.read(machine) {
             Ok(placer) => {
                 let index = self.place(machine.function, placer);
-                self.ledger.books.stopped.push_back(Stopped {
+                self.ledger.books.stopped.push_back(Location {
                     id: machine.id,
                     pool: machine.function,
                     index,
@@ -231,6 +232,7 @@ impl<W: 'static> Loader<'_, W> {
         let index = self.place(machine.function, placer);
         let books = &mut self.ledger.books;
         let task = books.add_task(machine.id.serial(), machine.function, index);
+        books.lane(task).set_asleep(task.position);
         if tags != Tags::default() || saved.paused || saved.lag != [0; 3] {
             books.tag(task, tags);
             let (now, extras) = (books.now, books.extras_mut(task));
@@ -244,7 +246,7 @@ impl<W: 'static> Loader<'_, W> {
             books.task_mut(task).flags |= Task::PAUSED | if awake { Task::DUE } else { 0 };
             books.put_timers_aside(task);
         } else if awake {
-            books.lane(task).set_awake(task.position, true);
+            books.lane(task).enter(Queue::Tick, task.position);
         }
     }
 
@@ -277,13 +279,13 @@ fn wait_as_saved(books: &mut Books, task: Handle, saved: &Coroutine, letters: Ve
                 let deadline =
                     Deadline { due: books.now[clock as usize].saturating_add(left), slack };
                 if saved.several {
-                    books.register_timer(task, clock, deadline)
+                    books.add_timer(task, clock, deadline)
                 } else {
                     books.sleep(task, Armed::Timer(clock, deadline))
                 }
             }
             Waiting::Key { topic, value, fired } if saved.several => {
-                books.register(task, Key(topic, value), fired.map_or(Role::Listed, Role::Fired));
+                books.add_wait(task, Key(topic, value), fired.map_or(Role::Listed, Role::Fired));
             }
             Waiting::Key { topic, value, .. } => books.sleep(task, Armed::Key(Key(topic, value))),
             Waiting::Event { .. } => {
@@ -293,10 +295,6 @@ fn wait_as_saved(books: &mut Books, task: Handle, saved: &Coroutine, letters: Ve
     }
     // Its only timer is due, and it still counts as having several waits.
     if saved.several && saved.waits.is_empty() {
-        books.register(
-            task,
-            Key(Topic::Extras, 0),
-            Role::Timer(crate::scheduler::clock::Clock::Frames),
-        );
+        books.add_wait(task, Key::UNUSED, Role::Timer(crate::scheduler::clock::Clock::Frames));
     }
 }

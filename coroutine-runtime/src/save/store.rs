@@ -9,11 +9,12 @@ use super::format::{Coroutine, FORMAT, Function, Machine, Save, Waiting};
 use super::{Entry, Registry, SaveError};
 use crate::Snapshot;
 use crate::scheduler::clock::Clock;
-use crate::scheduler::lane::{Handle, Status, Task};
-use crate::scheduler::ledger::Stopped;
+use crate::scheduler::lane::Handle;
+use crate::scheduler::ledger::Location;
 use crate::scheduler::lists::Role;
 use crate::scheduler::mail::Post;
-use crate::scheduler::map::Topic;
+use crate::scheduler::map::Key;
+use crate::scheduler::task::{Status, Task};
 
 impl<W: 'static> Registry<W> {
     /// Turns a snapshot into something that any serde format can write.
@@ -93,7 +94,7 @@ impl<'a, W: 'static> Writer<'a, W> {
 
     fn machine(
         &self,
-        Stopped { id, pool: function, index }: Stopped,
+        Location { id, pool: function, index }: Location,
     ) -> Result<Machine, SaveError> {
         let pool =
             self.snapshot.pools[usize::from(function)].as_ref().expect("a coroutine has a pool");
@@ -109,9 +110,8 @@ impl<'a, W: 'static> Writer<'a, W> {
     fn coroutine(&self, task: Handle) -> Result<Coroutine, SaveError> {
         let books = &self.snapshot.books;
         let (state, tags) = (books.task(task), books.tags(task));
-        let (now, local) = (books.frozen_now(state), books.local_now(state));
-        let (mut waits, is_awake) =
-            (Vec::new(), books.lanes[usize::from(task.lane)].is_awake(task.position));
+        let (now, local) = (books.frozen_now(task), books.local_now(task));
+        let (mut waits, is_awake) = (Vec::new(), books.is_awake(task));
         for node in books.nodes(task).map(|node| &books.lists[node]) {
             let (topic, value) = (node.key.0, node.key.1);
             waits.push(match node.role {
@@ -130,10 +130,11 @@ impl<'a, W: 'static> Writer<'a, W> {
             }));
         }
         match state.status {
-            Status::Solo if !is_awake => {
-                waits.push(Waiting::Key { topic: Topic::Signal, value: state.note(), fired: None })
-            }
-            Status::Woken | Status::Solo => waits.push(Waiting::Woken),
+            Status::Solo | Status::InPhase => waits
+                .push(books.unlisted_key(task).map_or(Waiting::Woken, |Key(topic, value)| {
+                    Waiting::Key { topic, value, fired: None }
+                })),
+            Status::Woken => waits.push(Waiting::Woken),
             Status::Expired => {
                 let clock = state.clock();
                 waits.push(Waiting::Expired { clock, late: state.lateness(now[clock as usize]) })
@@ -141,11 +142,7 @@ impl<'a, W: 'static> Writer<'a, W> {
             _ => {}
         }
         Ok(Coroutine {
-            machine: self.machine(Stopped {
-                id: books.id(task),
-                pool: state.pool,
-                index: state.index,
-            })?,
+            machine: self.machine(books.location(task))?,
             name: tags.name.map(String::from),
             owner: tags.owner,
             paused: state.has(Task::PAUSED),

@@ -3,10 +3,11 @@
 use alloc::string::String;
 
 use super::clock::{Clock, Deadline, Times};
-use super::lane::{Handle, Status, Task};
-use super::ledger::{Books, Ledger, Pass};
+use super::lane::{Handle, Queue};
+use super::ledger::{Books, Ledger};
 use super::lists::{Node, Role};
 use super::map::{Key, Topic};
+use super::task::{Status, Task};
 use super::waiting::Armed;
 use super::{NONE, reusing_clone};
 use crate::{Owner, Tags, Target};
@@ -32,17 +33,19 @@ fn name_key(name: &str) -> Key {
 }
 
 impl Books {
-    pub fn extras_of(&self, task: &Task) -> Option<&Extras> {
-        let index = task
+    #[inline]
+    fn extras_of(&self, task: Handle) -> Option<&Extras> {
+        let index = self
+            .task(task)
             .has(Task::HAS_EXTRAS)
-            .then(|| self.lists.heads.get(Key(Topic::Extras, task.serial())))??;
+            .then(|| self.lists.heads.get(Key(Topic::Extras, self.entry(task).serial())))??;
         Some(&self.extras[index as usize])
     }
 
     pub fn extras_mut(&mut self, task: Handle) -> &mut Extras {
         let spare = self.free_extras.last().copied().unwrap_or(self.extras.len() as u32);
         if let Some(index) =
-            self.lists.heads.get_or_insert(Key(Topic::Extras, self.task(task).serial()), spare)
+            self.lists.heads.get_or_insert(Key(Topic::Extras, self.entry(task).serial()), spare)
         {
             return &mut self.extras[index as usize];
         }
@@ -63,7 +66,7 @@ impl Books {
     pub fn remove_extras(&mut self, task: Handle) {
         self.untag(task);
         self.free_extras
-            .extend(self.lists.heads.remove(Key(Topic::Extras, self.task(task).serial())));
+            .extend(self.lists.heads.remove(Key(Topic::Extras, self.entry(task).serial())));
     }
 
     pub fn untag(&mut self, task: Handle) {
@@ -98,7 +101,7 @@ impl Books {
     }
 
     pub fn tags(&self, task: Handle) -> Tags<'_> {
-        let extras = self.extras_of(self.task(task));
+        let extras = self.extras_of(task);
         extras.map_or_else(Tags::default, |e| Tags {
             name: (e.nodes[0] != NONE).then_some(&e.name),
             owner: e.owner,
@@ -123,15 +126,15 @@ impl Books {
     }
 
     /// The time that the timers of `task` count from: now, or when it was paused.
-    pub fn frozen_now(&self, task: &Task) -> Times {
+    pub fn frozen_now(&self, task: Handle) -> Times {
         self.extras_of(task)
-            .filter(|_| task.has(Task::PAUSED))
+            .filter(|_| self.task(task).has(Task::PAUSED))
             .map_or(self.now, |extras| extras.paused_at)
     }
 
     /// The clocks as the machine of `task` reads them: they stand still while it is paused.
     #[inline]
-    pub fn local_now(&self, task: &Task) -> Times {
+    pub fn local_now(&self, task: Handle) -> Times {
         let Some(extras) = self.extras_of(task) else { return self.now };
         let now = self.frozen_now(task);
         core::array::from_fn(|clock| now[clock] - extras.lag[clock])
@@ -140,7 +143,7 @@ impl Books {
     /// Its deadline on each clock.
     pub fn timers(&self, task: Handle) -> [Option<Deadline>; 3] {
         let state = self.task(task);
-        if let Some(extras) = self.extras_of(state).filter(|_| state.has(Task::PAUSED)) {
+        if let Some(extras) = self.extras_of(task).filter(|_| state.has(Task::PAUSED)) {
             return extras.timers;
         }
         Clock::ALL.map(|clock| {
@@ -161,8 +164,8 @@ impl Books {
         let (state, mut timers) = (self.task(task), Clock::ALL.into_iter().zip(self.timers(task)));
         match state.status {
             Status::Registered => Armed::Registered,
-            Status::Solo if !self.lanes[usize::from(task.lane)].is_awake(task.position) => {
-                Armed::Key(Key(Topic::Signal, state.note()))
+            Status::Solo | Status::InPhase => {
+                self.unlisted_key(task).map_or(Armed::Ready, Armed::Key)
             }
             Status::Listening => Armed::Key(self.lists[state.link].key),
             Status::Sleeping | Status::Idle => timers
@@ -172,7 +175,7 @@ impl Books {
         }
     }
 
-    /// Takes the timers of a paused coroutine out of the wheels.
+    /// Takes a paused coroutine out of the queues, and its timers out of the wheels.
     pub fn put_timers_aside(&mut self, task: Handle) {
         let (state, mut timers) = (*self.task(task), [None; 3]);
         let mut take = |books: &mut Self, clock: Clock, timer: u32| {
@@ -193,7 +196,7 @@ impl Books {
                     }
                 }
             }
-            Status::Solo => self.end_solo(task),
+            Status::Solo | Status::InPhase => self.enlist(task),
             Status::Ready if !state.has(Task::DUE) => {
                 timers[Clock::Frames as usize] =
                     Some(Deadline::exact(self.now[Clock::Frames as usize] + 1));
@@ -203,6 +206,7 @@ impl Books {
         }
         self.extras_mut(task).timers = timers;
         self.lane(task).set_asleep(task.position);
+        self.lane(task).leave_phases(task.position);
     }
 }
 
@@ -224,8 +228,9 @@ impl Ledger {
             return;
         }
         self.books.extras_mut(task).paused_at = now;
-        let is_due = self.books.lane(task).is_awake(task.position)
-            && (state.status != Status::Ready || self.pass == Pass::Tick && !self.has_passed(task));
+        let is_due = self.books.is_awake(task)
+            && (state.status != Status::Ready
+                || self.pass == Some(Queue::Tick) && !self.has_passed(task));
         self.books.task_mut(task).flags |= Task::PAUSED | if is_due { Task::DUE } else { 0 };
         // One that pauses itself goes on to its next wait.
         if !self.is_stepping(task) {
@@ -265,8 +270,16 @@ impl Ledger {
             let clock = state.clock();
             self.books.task_mut(task).set_note(state.note().wrapping_add(pause[clock as usize]));
         }
+        for phase in Queue::PHASES {
+            let is_awaited =
+                |node: &Node| node.role == Role::Listed && Queue::of(node.key) == Some(phase);
+            if self.books.nodes(task).any(|node| is_awaited(&self.books.lists[node])) {
+                self.books.lane(task).enter(phase, task.position);
+            }
+        }
         if state.has(Task::DUE) {
             self.wake(task);
         }
+        self.interrupt();
     }
 }

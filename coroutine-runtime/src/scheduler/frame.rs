@@ -4,8 +4,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::time::Duration;
 
-use super::Ledger;
-use super::lane::Status;
+use super::ledger::{Books, Ledger};
 use super::pool::{self, Slot};
 use crate::{Cause, CoroutineId, Script, Tags};
 
@@ -18,6 +17,10 @@ pub struct Frame<W> {
 }
 
 impl<W> Frame<W> {
+    pub(super) fn new(books: Books) -> Self {
+        Self { ledger: Ledger::new(books), inboxes: Vec::new(), full_inboxes: Vec::new() }
+    }
+
     /// This tick's length in game time, or in `fixed_tick` its `dt`.
     #[inline]
     pub fn delta(&self) -> Duration {
@@ -47,7 +50,7 @@ impl<W> Frame<W> {
 
     /// Whether the running coroutine has been stopped, and is only going on to its next yield.
     pub fn is_stopped(&self) -> bool {
-        !self.ledger.stepping || self.ledger.books.task(self.ledger.current).status == Status::Ended
+        !self.ledger.stepping || !self.ledger.books.is_live(self.ledger.current)
     }
 
     /// Whether this step only lets [`Strand`](crate::Strand)s take note of what has fired, as one
@@ -59,8 +62,7 @@ impl<W> Frame<W> {
     /// Gives the [fault handler](crate::Scheduler::set_fault_handler) something that went wrong
     /// inside the running coroutine, which goes on.
     pub fn report(&mut self, function: &'static str, cause: Cause) {
-        self.ledger.faults.push_back(self.ledger.fault(function, cause));
-        self.ledger.interrupt();
+        self.ledger.report(function, cause);
     }
 }
 

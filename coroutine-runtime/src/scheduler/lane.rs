@@ -1,9 +1,13 @@
-//! Coroutines in the order in which they are resumed, and which of them are awake.
+//! Coroutines in the order in which they are resumed, and which of them each call has to resume.
 
 use alloc::vec::Vec;
 
-use super::clock::Clock;
-use super::reusing_clone;
+use super::bits::{Bits, locate};
+use super::compaction::Gap;
+use super::map::{Key, Topic};
+use super::task::{Entry, Task};
+use super::{NONE, reusing_clone};
+use crate::wait::Until;
 
 /// Where a coroutine is until its lane is next compacted. Handles sort in the order of resuming.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,158 +16,90 @@ pub(crate) struct Handle {
     pub position: u32,
 }
 
+/// A call that resumes coroutines. A paused one is in no queue.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Status {
-    /// It waits for its next turn.
-    Ready,
-    /// What it waited for has fired. `link` is the pass in which it last ran.
-    Woken,
-    /// Its timer is due. [`Task::note`] has the low bits of the deadline.
-    Expired,
-    /// `link` refers to its timer.
-    Sleeping,
-    /// `link` is the node of the one key that it waits on.
-    Listening,
-    /// [`Task::note`] is the signal that it waits on. If it is awake, that has fired between ticks.
-    Solo,
-    /// It waits for any of several things. `link` is the first of their nodes.
-    Registered,
-    /// It waits for ever, or its timer is put aside while it is paused.
-    Idle,
-    Ended,
+pub(crate) enum Queue {
+    /// Those in it are *awake*.
+    Tick,
+    FixedUpdate,
+    EndOfFrame,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Task {
-    serial: [u16; 3],
-    pub pool: u16,
-    /// Where its machine is in the pool.
-    pub index: u32,
-    pub link: u32,
-    link_high: u16,
-    pub status: Status,
-    pub flags: u8,
-}
+impl Queue {
+    pub const PHASES: [Self; 2] = [Self::FixedUpdate, Self::EndOfFrame];
 
-const _: () = assert!(size_of::<Task>() == 20);
-
-impl Task {
-    pub const PAUSED: u8 = 1;
-    /// It has a name or an owner, or has been paused.
-    pub const HAS_EXTRAS: u8 = 2;
-    /// Another may be waiting for its end.
-    pub const WATCHED: u8 = 4;
-    /// While paused: it would be awake.
-    pub const DUE: u8 = 8;
-    const CLOCK_SHIFT: u8 = 6;
-    pub const NOTE_MASK: u64 = (1 << 48) - 1;
-
+    /// The phase that `key` stands for.
     #[inline]
-    pub fn new(serial: u64, pool: u16, index: u32) -> Self {
-        let serial = [serial as u16, (serial >> 16) as u16, (serial >> 32) as u16];
-        Self { serial, pool, index, link: 0, link_high: 0, status: Status::Ready, flags: 0 }
+    pub fn of(key: Key) -> Option<Self> {
+        match key.0 {
+            Topic::FixedUpdate => Some(Self::FixedUpdate),
+            Topic::EndOfFrame => Some(Self::EndOfFrame),
+            _ => None,
+        }
     }
 
-    #[inline]
-    pub fn serial(&self) -> u64 {
-        u64::from(self.serial[0])
-            | u64::from(self.serial[1]) << 16
-            | u64::from(self.serial[2]) << 32
+    pub fn key(self) -> Option<Key> {
+        match self {
+            Self::Tick => None,
+            Self::FixedUpdate => Some(Key(Topic::FixedUpdate, 0)),
+            Self::EndOfFrame => Some(Key(Topic::EndOfFrame, 0)),
+        }
     }
 
-    #[inline]
-    pub fn has(&self, flag: u8) -> bool {
-        self.flags & flag != 0
-    }
-
-    /// Whether it has any flag that its end or its move has to mind.
-    #[inline]
-    pub fn is_special(&self) -> bool {
-        self.flags << (8 - Self::CLOCK_SHIFT) != 0
-    }
-
-    /// The clock of a task that is `Sleeping` or `Expired`. It shares a byte with the flags.
-    #[inline]
-    pub fn clock(&self) -> Clock {
-        Clock::ALL[usize::from(self.flags >> Self::CLOCK_SHIFT).min(2)]
-    }
-
-    #[inline]
-    pub fn set_clock(&mut self, clock: Clock) {
-        self.flags = self.flags & !(3 << Self::CLOCK_SHIFT) | (clock as u8) << Self::CLOCK_SHIFT;
-    }
-
-    /// `link` widened to 48 bits.
-    #[inline]
-    pub fn note(&self) -> u64 {
-        u64::from(self.link) | u64::from(self.link_high) << 32
-    }
-
-    /// How long before `now` the deadline of an expired task was.
-    #[inline]
-    pub fn lateness(&self, now: u64) -> u64 {
-        now.wrapping_sub(self.note()) & Self::NOTE_MASK
-    }
-
-    #[inline]
-    pub fn set_note(&mut self, note: u64) {
-        (self.link, self.link_high) = (note as u32, (note >> 32) as u16);
+    /// Whether `until` is the wait for this queue's next call.
+    #[inline(always)]
+    pub fn is_awaited_by(self, until: Until) -> bool {
+        matches!(
+            (until, self),
+            (Until::NextFrame, Self::Tick)
+                | (Until::FixedUpdate, Self::FixedUpdate)
+                | (Until::EndOfFrame, Self::EndOfFrame)
+        )
     }
 }
 
-/// What is known of 64 tasks in a row.
+/// What is known of 64 positions in a row.
 #[derive(Clone, Copy)]
 pub(crate) struct Page {
-    pub awake: u64,
-    /// Those that are not `Ready`, as far as they are awake.
-    pub woken: u64,
-    /// The pool that all are in, if there is one.
-    pub pool: Option<u16>,
-    /// Where their machines begin, if they lie in a row too.
-    pub first_index: Option<u32>,
+    /// Those that have not ended.
+    pub live: u64,
+    /// Those whose turn has to begin with a look at their [`Task`]. The rest just stay in a queue.
+    pub involved: u64,
+    pub first_serial: u64,
+    /// The pool that all are in, or `NONE`.
+    pub pool: u32,
+    /// Where their machines begin if they lie in a row, or `NONE`.
+    pub first_index: u32,
 }
 
 impl Page {
-    fn of(tasks: &[Task]) -> Self {
-        let Task { pool, index: first, .. } = tasks[0];
+    /// Whether a run can hold it, if `due` are to be resumed in a tick.
+    #[inline(always)]
+    pub fn fits_a_run(&self, due: u64) -> bool {
+        due & !self.involved == u64::MAX && self.first_index != NONE
+    }
+
+    /// The page for `entries`, with none of them live.
+    pub fn of(entries: &[Entry]) -> Self {
+        let (pool, first) = (entries[0].pool(), entries[0].index);
         let differences =
-            tasks.iter().zip(first..).fold((0, 0), |(pools, indices), (task, index)| {
-                (pools | task.pool ^ pool, indices | task.index ^ index)
+            entries.iter().zip(first..).fold((0, 0), |(pools, indices), (entry, index)| {
+                (pools | entry.pool() ^ pool, indices | entry.index ^ index)
             });
         Self {
-            awake: 0,
-            woken: 0,
-            pool: (differences.0 == 0).then_some(pool),
-            first_index: (differences.1 == 0).then_some(first),
+            live: 0,
+            involved: 0,
+            first_serial: entries[0].serial(),
+            pool: if differences.0 == 0 { pool.into() } else { NONE },
+            first_index: if differences == (0, 0) { first } else { NONE },
         }
     }
 }
 
-/// The tasks of a page whose turn is coming.
-#[derive(Clone, Copy)]
-pub(crate) struct Due {
-    pub base: u32,
-    pub page: Page,
-}
-
-impl Due {
-    /// The position of each, and whether it is `woken`.
-    #[inline(always)]
-    pub fn tasks(&self) -> impl Iterator<Item = (u32, bool)> + use<> {
-        let (base, Page { mut awake, woken, .. }) = (self.base, self.page);
-        core::iter::from_fn(move || {
-            let offset = core::num::NonZero::new(awake)?.trailing_zeros();
-            awake &= awake - 1;
-            Some((base + offset, woken >> offset & 1 != 0))
-        })
-    }
-}
-
-/// Tasks in a row that are all `Ready`, and whose machines lie in a row.
+/// Whole pages of coroutines that only wait for this tick, and whose machines lie in a row.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
     pub position: u32,
-    pub pool: u16,
     pub index: u32,
     pub len: u32,
 }
@@ -173,140 +109,122 @@ const PAGES_IN_A_RUN: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Lane {
-    /// In spawn order.
+    /// In spawn order, as `tasks` is.
+    pub entries: Vec<Entry>,
     pub tasks: Vec<Task>,
     pub pages: Vec<Page>,
-    /// One bit for each page that has a task awake.
-    summary: Vec<u64>,
+    pub queues: [Bits; 3],
+    /// How many positions are not live.
     pub ended: usize,
+    pub gap: Option<Gap>,
 }
-reusing_clone!(Lane { tasks, pages, summary, ended });
+reusing_clone!(Lane { entries, tasks, pages, queues, ended, gap });
 
 impl Lane {
+    /// Adds a coroutine that is awake.
     #[inline(always)]
-    pub fn push(&mut self, task: Task) -> u32 {
-        let position = self.tasks.len() as u32;
-        self.tasks.push(task);
-        if let Some(page) = self.pages.get_mut(position as usize / 64) {
-            page.pool = page.pool.filter(|&pool| pool == task.pool);
-            page.first_index =
-                page.first_index.filter(|&first| first + position % 64 == task.index);
-        } else {
-            self.add_page(task);
+    pub fn push(&mut self, entry: Entry) -> u32 {
+        let position = self.entries.len() as u32;
+        let (number, bit) = locate(position);
+        self.entries.push(entry);
+        self.tasks.push(Task::READY);
+        if number >= self.pages.len() {
+            self.add_page(entry);
         }
+        let page = &mut self.pages[number];
+        page.live |= bit;
+        if page.pool != entry.pool().into() {
+            (page.pool, page.first_index) = (NONE, NONE);
+        } else if page.first_index != entry.index.wrapping_sub(position % 64) {
+            page.first_index = NONE;
+        }
+        self.queues[Queue::Tick as usize].edit().insert((number, bit));
         position
     }
 
-    fn add_page(&mut self, first: Task) {
+    #[cold]
+    fn add_page(&mut self, first: Entry) {
         self.pages.push(Page::of(&[first]));
-        self.summary.resize(self.pages.len().div_ceil(64), 0);
+        self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
     }
 
     pub fn find(&self, serial: u64) -> Option<u32> {
-        let position = self.tasks.binary_search_by_key(&serial, Task::serial).ok()?;
-        (self.tasks[position].status != Status::Ended).then_some(position as u32)
+        let (start, end) = match self.gap {
+            Some(gap) if serial < self.pages[gap.next_page].first_serial => (0, gap.start),
+            Some(gap) => (gap.next_page * 64, self.entries.len()),
+            None => (0, self.entries.len()),
+        };
+        let pages = &self.pages[start / 64..end.div_ceil(64)];
+        let base =
+            start + pages.partition_point(|page| page.first_serial <= serial).checked_sub(1)? * 64;
+        let entries = &self.entries[base..end.min(base + 64)];
+        let position = base + entries.binary_search_by_key(&serial, |entry| entry.serial()).ok()?;
+        Some(position as u32).filter(|&position| self.is_live(position))
     }
 
     #[inline]
-    pub fn is_awake(&self, position: u32) -> bool {
-        self.pages[position as usize / 64].awake >> (position % 64) & 1 != 0
+    pub fn is_live(&self, position: u32) -> bool {
+        let (number, bit) = locate(position);
+        self.pages[number].live & bit != 0
     }
 
     #[inline]
-    pub fn set_awake(&mut self, position: u32, woken: bool) {
-        let (number, bit) = (position as usize / 64, position % 64);
-        let page = &mut self.pages[number];
-        (page.awake, page.woken) = (page.awake | 1 << bit, page.woken | u64::from(woken) << bit);
-        self.summary[number / 64] |= 1 << (number % 64);
+    pub fn is_in(&self, queue: Queue, position: u32) -> bool {
+        let (number, bit) = locate(position);
+        self.queues[queue as usize].word(number) & bit != 0
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn enter(&mut self, queue: Queue, position: u32) {
+        self.queues[queue as usize].edit().insert(locate(position));
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, queue: Queue, position: u32) {
+        self.queues[queue as usize].edit().remove(locate(position));
+    }
+
+    pub fn leave_phases(&mut self, position: u32) {
+        Queue::PHASES.into_iter().for_each(|phase| self.leave(phase, position));
+    }
+
+    #[inline(always)]
+    pub fn set_involved(&mut self, position: u32, is_involved: bool) {
+        let (number, bit) = locate(position);
+        let involved = &mut self.pages[number].involved;
+        *involved = if is_involved { *involved | bit } else { *involved & !bit };
+    }
+
+    #[inline(always)]
     pub fn set_asleep(&mut self, position: u32) {
-        let (page, others) = (&mut self.pages[position as usize / 64], !(1 << (position % 64)));
-        (page.awake, page.woken) = (page.awake & others, page.woken & others);
-        self.summary[position as usize / 4096] &=
-            !(u64::from(page.awake == 0) << (position / 64 % 64));
+        self.leave(Queue::Tick, position);
+        self.set_involved(position, true);
     }
 
-    /// The run that begins at `position`, unless it is short.
-    #[inline]
-    pub fn run(&self, position: u32) -> Option<Run> {
-        let (number, skipped) = (position as usize / 64, position % 64);
-        let Page { awake, woken, pool, first_index } = *self.pages.get(number)?;
-        let len = ((awake & !woken) >> skipped).trailing_ones();
-        let mut run = Run { position, pool: pool?, index: first_index? + skipped, len };
-        for page in self.pages[number + 1..].iter().take(PAGES_IN_A_RUN) {
-            if run.len == 0
-                || !(skipped + run.len).is_multiple_of(64)
-                || (page.pool, page.first_index) != (pool, Some(run.index + run.len))
+    /// Ends coroutines that wait for nothing but a tick.
+    #[inline(always)]
+    pub fn end(&mut self, positions: impl ExactSizeIterator<Item = u32>) {
+        self.ended += positions.len();
+        let (pages, mut awake) = (&mut self.pages[..], self.queues[Queue::Tick as usize].edit());
+        for (number, bit) in positions.map(locate) {
+            pages[number].live &= !bit;
+            awake.remove((number, bit));
+        }
+    }
+
+    /// The run that begins with a page that fits one.
+    pub fn run(&self, first: usize) -> Run {
+        let Page { pool, first_index: index, .. } = self.pages[first];
+        let mut run = Run { position: first as u32 * 64, index, len: 64 };
+        for number in first + 1..self.pages.len().min(first + PAGES_IN_A_RUN) {
+            let page = &self.pages[number];
+            if (page.pool, page.first_index) != (pool, index + run.len)
+                || !page.fits_a_run(self.queues[Queue::Tick as usize].word(number))
             {
                 break;
             }
-            run.len += (page.awake & !page.woken).trailing_ones();
+            run.len += 64;
         }
-        (run.len >= 8).then_some(run)
-    }
-
-    /// Lists up to `most` pages that have tasks awake from `position` on, and gives where it stopped.
-    /// They are all of one pool, or all mixed, and none but the first could begin a run.
-    #[inline]
-    pub fn gather(&self, position: u32, most: usize, batch: &mut Vec<Due>) -> u32 {
-        let first = position as usize / 64;
-        for word in first / 64..self.summary.len() {
-            let mut numbers = self.summary[word]
-                & if word == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
-            while numbers != 0 {
-                let number = word * 64 + numbers.trailing_zeros() as usize;
-                numbers &= numbers - 1;
-                let (mut page, base) = (self.pages[number], number as u32 * 64);
-                if number == first {
-                    page.awake &= u64::MAX << (position % 64);
-                } else if batch.len() >= most
-                    || batch.first().is_some_and(|due| due.page.pool != page.pool)
-                    || page.awake & !page.woken == u64::MAX
-                        && page.pool.is_some()
-                        && page.first_index.is_some()
-                {
-                    return base;
-                }
-                batch.push(Due { base, page });
-            }
-        }
-        self.tasks.len() as u32
-    }
-
-    /// Drops the ended tasks. `moved` is told the new position of each that something refers to,
-    /// and whether it is awake.
-    pub fn compact(&mut self, old_pages: &mut Vec<Page>, mut moved: impl FnMut(&Task, u32, bool)) {
-        old_pages.clear();
-        old_pages.append(&mut self.pages);
-        self.pages.resize(
-            (self.tasks.len() - self.ended) / 64 + 1,
-            Page { awake: 0, woken: 0, pool: None, first_index: None },
-        );
-        let mut kept = 0;
-        // Which tasks have ended is unpredictable, so nothing here branches on it.
-        for position in 0..self.tasks.len() {
-            let (task, awake) =
-                (self.tasks[position], old_pages[position / 64].awake >> (position % 64) & 1);
-            self.tasks[kept] = task;
-            let (is_kept, page) = (task.status != Status::Ended, &mut self.pages[kept / 64]);
-            page.awake |= awake << (kept % 64);
-            if is_kept & ((task.status != Status::Ready) | task.is_special()) {
-                page.woken |= awake << (kept % 64);
-                moved(&task, kept as u32, awake != 0);
-            }
-            kept += usize::from(is_kept);
-        }
-        self.tasks.truncate(kept);
-        self.pages.truncate(kept.div_ceil(64));
-        self.summary.clear();
-        self.summary.resize(self.pages.len().div_ceil(64), 0);
-        for (number, (page, tasks)) in self.pages.iter_mut().zip(self.tasks.chunks(64)).enumerate()
-        {
-            *page = Page { awake: page.awake, woken: page.woken, ..Page::of(tasks) };
-            self.summary[number / 64] |= u64::from(page.awake != 0) << (number % 64);
-        }
-        self.ended = 0;
+        run
     }
 }

@@ -6,22 +6,23 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cmp::Reverse;
 
+use super::batch::Batch;
 use super::clock::{Clock, Deadline, Times};
 use super::extras::Extras;
-use super::lane::{Handle, Lane, Page, Status, Task};
-use super::lists::{Lists, Role};
+use super::lane::{Handle, Lane, Queue};
+use super::lists::Lists;
 use super::mail::Post;
 use super::map::{Key, Topic};
+use super::reusing_clone;
 use super::solo::Solo;
+use super::task::{Entry, Status, Task};
 use super::turn::Turn;
 use super::waiting::Armed;
 use super::wheel::Wheel;
-use super::{NONE, reusing_clone};
-use crate::wait::Until;
 use crate::{Cause, CoroutineId, Ending, Fault, Tags};
 
 /// How many coroutines that are spawned during a tick first run in it.
-pub(crate) const SPAWNS_PER_TICK: u32 = 65_536;
+const SPAWNS_PER_TICK: u32 = 65_536;
 pub(crate) const ENDINGS_REMEMBERED: usize = 256;
 
 /// The places of one function's machines.
@@ -37,9 +38,9 @@ pub(crate) struct Shelf {
 }
 reusing_clone!(Shelf { type_id, function, name, len, free });
 
-/// A stopped coroutine whose clean-up has yet to run.
+/// A coroutine and the place of its machine, which outlasts its position if it is stopped.
 #[derive(Clone, Copy)]
-pub(crate) struct Stopped {
+pub(crate) struct Location {
     pub id: CoroutineId,
     pub pool: u16,
     pub index: u32,
@@ -68,7 +69,8 @@ pub(crate) struct Books {
     pub extras: Vec<Extras>,
     pub free_extras: Vec<u32>,
     pub post: Post,
-    pub stopped: VecDeque<Stopped>,
+    /// Those whose clean-up has yet to run.
+    pub stopped: VecDeque<Location>,
     /// The latest endings other than `Completed`.
     pub endings: VecDeque<(CoroutineId, Ending)>,
     /// All that ended badly and have left `endings` have a lower serial number.
@@ -98,43 +100,31 @@ reusing_clone!(Books {
     forgotten_below
 });
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Pass {
-    /// Between calls, or in `start` or `shutdown`.
-    #[default]
-    None,
-    Tick,
-    Phase,
-}
-
 /// The books, and what is only needed during a call.
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub books: Books,
     pub turn: Turn,
-    pub pass: Pass,
+    /// The queue that is being resumed. `None` between calls, and in `start` and `shutdown`.
+    pub pass: Option<Queue>,
     /// The coroutine being resumed, while `stepping`.
     pub current: Handle,
     pub stepping: bool,
     /// The one being cleaned up.
-    pub cleaning: Option<Stopped>,
-    /// The first whose turn in this tick has not come.
+    pub cleaning: Option<Location>,
+    /// The first whose turn in this pass has not come.
     pub frontier: Handle,
     /// Those woken after their turn.
     pub late: BinaryHeap<Reverse<Handle>>,
-    /// The waits of sleepers that have been resumed, by position. A machine that does not use the
-    /// frame cannot tell if these begin later, and without them between its steps the cache misses
-    /// of many steps overlap.
-    pub postponed: Vec<(u32, Until)>,
+    pub batch: Batch,
     pub spawns: u32,
-    /// This step has done more than wait for the next frame.
+    /// This step has done more than stay in its queue.
     pub dirty: bool,
     /// It may have changed who runs next.
     pub interrupted: bool,
     pub faults: VecDeque<Fault>,
     pub handles: Vec<Handle>,
     pub last_type: Option<(TypeId, u16)>,
-    old_pages: Vec<Page>,
 }
 
 impl Books {
@@ -171,7 +161,27 @@ impl Books {
 
     #[inline]
     pub fn id(&self, task: Handle) -> CoroutineId {
-        CoroutineId::new(self.task(task).serial(), task.lane)
+        CoroutineId::new(self.entry(task).serial(), task.lane)
+    }
+
+    #[inline]
+    pub fn entry(&self, task: Handle) -> Entry {
+        self.lanes[usize::from(task.lane)].entries[task.position as usize]
+    }
+
+    pub fn location(&self, task: Handle) -> Location {
+        let entry = self.entry(task);
+        Location { id: self.id(task), pool: entry.pool(), index: entry.index }
+    }
+
+    #[inline]
+    pub fn is_live(&self, task: Handle) -> bool {
+        self.lanes[usize::from(task.lane)].is_live(task.position)
+    }
+
+    #[inline]
+    pub fn is_awake(&self, task: Handle) -> bool {
+        self.lanes[usize::from(task.lane)].is_in(Queue::Tick, task.position)
     }
 
     pub fn find(&self, id: CoroutineId) -> Option<Handle> {
@@ -183,12 +193,10 @@ impl Books {
 
     /// All that are running, in the order of resuming.
     pub fn all(&self) -> impl Iterator<Item = Handle> {
-        self.lanes.iter().zip(0..=u16::MAX).flat_map(|(Lane { tasks, .. }, lane)| {
-            tasks
-                .iter()
-                .zip(0..)
-                .filter(|(task, _)| task.status != Status::Ended)
-                .map(move |(_, position)| Handle { lane, position })
+        self.lanes.iter().zip(0..=u16::MAX).flat_map(|(members, lane)| {
+            (0..members.entries.len() as u32)
+                .filter(|&position| members.is_live(position))
+                .map(move |position| Handle { lane, position })
         })
     }
 
@@ -216,14 +224,14 @@ impl Books {
         self.shelves[usize::from(pool)].free.push(index);
     }
 
-    /// Adds a coroutine that is not awake yet.
+    /// Adds a coroutine that is awake.
     #[inline(always)]
     pub fn add_task(&mut self, serial: u64, pool: u16, index: u32) -> Handle {
         let lane = if self.grouped { pool } else { 0 };
         self.running += 1;
         Handle {
             lane,
-            position: self.lanes[usize::from(lane)].push(Task::new(serial, pool, index)),
+            position: self.lanes[usize::from(lane)].push(Entry::new(serial, pool, index)),
         }
     }
 
@@ -298,10 +306,8 @@ impl Ledger {
         if tags.name.is_some() || tags.owner.is_some() {
             self.books.tag(task, tags);
         }
-        if self.pass == Pass::Tick {
+        if self.pass == Some(Queue::Tick) {
             self.admit_to_tick(task);
-        } else {
-            self.books.lane(task).set_awake(task.position, false);
         }
         (CoroutineId::new(serial, task.lane), index)
     }
@@ -312,26 +318,36 @@ impl Ledger {
             let next_tick = Deadline::exact(self.books.now[Clock::Frames as usize] + 1);
             return self.books.sleep(task, Armed::Timer(Clock::Frames, next_tick));
         }
-        let (previous, task_state) = (self.books.pass.wrapping_sub(1), self.books.task_mut(task));
-        (task_state.status, task_state.link) = (Status::Woken, previous);
-        self.wake(task);
+        if self.has_passed(task) {
+            let (previous, state) = (self.books.pass.wrapping_sub(1), self.books.task_mut(task));
+            (state.status, state.link) = (Status::Woken, previous);
+            self.books.lane(task).set_involved(task.position, true);
+            self.late.push(Reverse(task));
+        }
+        self.interrupt();
     }
 
     /// Takes a coroutine off the books. Its machine is the caller's to dispose of.
     #[inline(always)]
     pub fn end(&mut self, task: Handle, ending: Ending) {
-        let state = self.books.task(task);
-        if state.status != Status::Ready || state.is_special() || ending != Ending::Completed {
+        if !self.books.task(task).is_plain() || ending != Ending::Completed {
             self.release(task, ending);
         }
-        let lane = self.books.lane(task);
-        lane.tasks[task.position as usize].status = Status::Ended;
-        lane.set_asleep(task.position);
-        lane.ended += 1;
+        self.books.lane(task).end([task.position].into_iter());
         self.books.running -= 1;
     }
 
-    fn release(&mut self, task: Handle, ending: Ending) {
+    /// After the last step of the current coroutine, whose machine has been dropped.
+    pub fn finish(&mut self, ending: Ending) {
+        if self.books.is_live(self.current) {
+            let entry = self.books.entry(self.current);
+            self.end(self.current, ending);
+            self.books.free_place(entry.pool(), entry.index);
+        }
+        self.end_turn();
+    }
+
+    pub fn release(&mut self, task: Handle, ending: Ending) {
         let (id, state) = (self.books.id(task), *self.books.task(task));
         self.books.forget_waits(task, None);
         if state.has(Task::HAS_EXTRAS) {
@@ -346,9 +362,8 @@ impl Ledger {
     }
 
     pub fn stop(&mut self, task: Handle) {
-        let (id, &Task { pool, index, .. }) = (self.books.id(task), self.books.task(task));
         self.end(task, Ending::Stopped);
-        self.books.stopped.push_back(Stopped { id, pool, index });
+        self.books.stopped.push_back(self.books.location(task));
         self.interrupt();
     }
 
@@ -370,46 +385,8 @@ impl Ledger {
         Fault { id, function, name: tags.name.map(String::from), owner: tags.owner, cause }
     }
 
-    /// Drops the ended from `lane` if they are most of it. Handles change, so not during a pass.
-    #[inline]
-    pub fn compact(&mut self, lane: usize) {
-        let Lane { tasks, ended, .. } = &self.books.lanes[lane];
-        if *ended * 2 > tasks.len() {
-            self.compact_now(lane);
-        }
-    }
-
-    fn compact_now(&mut self, number: usize) {
-        let (books, mut lane) = (&mut self.books, Lane::default());
-        core::mem::swap(&mut lane, &mut books.lanes[number]);
-        lane.compact(&mut self.old_pages, |task, position, is_awake| {
-            let mut link = NONE;
-            match task.status {
-                Status::Sleeping => {
-                    books.wheels[task.clock() as usize].retarget(task.link, position)
-                }
-                Status::Solo if !is_awake => books.solo.retarget(task.note(), position),
-                Status::Listening | Status::Registered => link = task.link,
-                _ => {}
-            }
-            while link != NONE {
-                let node = &mut books.lists[link];
-                (node.task.position, link) = (position, node.sibling);
-                if let Role::Timer(clock) = node.role
-                    && node.previous != NONE
-                {
-                    books.wheels[clock as usize].retarget(node.previous, position);
-                }
-            }
-            for node in books
-                .extras_of(task)
-                .map_or([NONE; 2], |extras| extras.nodes)
-                .into_iter()
-                .filter(|&node| node != NONE)
-            {
-                books.lists[node].task.position = position;
-            }
-        });
-        books.lanes[number] = lane;
+    pub fn report(&mut self, function: &'static str, cause: Cause) {
+        self.faults.push_back(self.fault(function, cause));
+        self.interrupt();
     }
 }

@@ -120,7 +120,7 @@ impl Post {
 
 impl Books {
     pub fn deliver(&mut self, task: Handle, letter: Letter) {
-        let node = self.register(task, Key(Topic::Channel, letter.channel), Role::Letter);
+        let node = self.add_wait(task, Key(Topic::Channel, letter.channel), Role::Letter);
         (self.lists[node].previous, self.lists[node].next) = (letter.bag, letter.place);
     }
 }

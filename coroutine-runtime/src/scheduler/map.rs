@@ -22,6 +22,11 @@ pub(crate) enum Topic {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key(pub Topic, pub u64);
 
+impl Key {
+    /// For a node that is in no list.
+    pub const UNUSED: Self = Self(Topic::Extras, 0);
+}
+
 #[derive(Clone, Copy)]
 struct Slot {
     value: u64,

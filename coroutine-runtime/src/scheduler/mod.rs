@@ -1,6 +1,9 @@
 //! The scheduler. Machines lie in a [`pool`] for each function, and all else is in the [`ledger`].
 
+mod batch;
+mod bits;
 pub(crate) mod clock;
+mod compaction;
 mod control;
 mod extras;
 mod frame;
@@ -11,8 +14,10 @@ pub(crate) mod mail;
 pub(crate) mod map;
 mod pass;
 pub(crate) mod pool;
+mod resume;
 mod snapshot;
 mod solo;
+pub(crate) mod task;
 pub(crate) mod turn;
 pub(crate) mod waiting;
 mod wheel;
@@ -24,8 +29,8 @@ use core::fmt;
 use core::time::Duration;
 
 pub use frame::Frame;
-use ledger::{Books, Ledger, Pass};
-use map::{Key, Topic};
+use lane::Queue;
+use ledger::{Books, Ledger};
 use pool::Slot;
 pub use snapshot::Snapshot;
 
@@ -70,8 +75,8 @@ pub struct Scheduler<W> {
     step_hook: Option<fn(&mut W, &mut Frame<W>)>,
     /// The coroutine whose panic is unwinding.
     casualty: Option<Fault>,
-    phase_waiters: Vec<lane::Handle>,
-    batch: Vec<lane::Due>,
+    /// What quiet machines get as their frame, so that their loop can borrow the ledger.
+    stand_in: Box<Frame<W>>,
 }
 
 impl<W: 'static> Scheduler<W> {
@@ -89,19 +94,14 @@ impl<W: 'static> Scheduler<W> {
     }
 
     fn with_order(grouped: bool) -> Self {
-        let frame = Frame {
-            ledger: Ledger::new(Books::new(grouped, [0; 3])),
-            inboxes: Vec::new(),
-            full_inboxes: Vec::new(),
-        };
         Self {
-            frame,
+            frame: Frame::new(Books::new(grouped, [0; 3])),
             pools: Vec::new(),
             handler: None,
             step_hook: None,
             casualty: None,
-            phase_waiters: Vec::new(),
-            batch: Vec::new(),
+
+            stand_in: Box::new(Frame::new(Books::default())),
         }
     }
 
@@ -110,7 +110,7 @@ impl<W: 'static> Scheduler<W> {
         let ledger = &mut self.frame.ledger;
         let pool = ledger.pool_of(TypeId::of::<M>(), machine.name());
         let (id, index) = ledger.spawn(pool, tags);
-        match self.pools.get_mut(usize::from(pool)).and_then(pool::downcast::<W, M>) {
+        match self.pools.get_mut(usize::from(pool)).and_then(|slot| slot.as_mut()?.downcast()) {
             Some(store) => store.put(index, machine),
             None => pool::store::<W, M>(pool::slot(&mut self.pools, pool)).put(index, machine),
         }
@@ -155,20 +155,20 @@ impl<W: 'static> Scheduler<W> {
     /// Resumes those that wait for [`Wait::fixed_update`](crate::Wait::fixed_update), with `dt` as
     /// their delta. It advances no clock.
     pub fn fixed_tick(&mut self, world: &mut W, dt: Duration) {
-        self.run_phase(world, Key(Topic::FixedUpdate, 0), nanos(dt));
+        self.run_phase(world, Queue::FixedUpdate, nanos(dt));
     }
 
     /// Resumes those that wait for [`Wait::end_of_frame`](crate::Wait::end_of_frame).
     pub fn end_of_frame(&mut self, world: &mut W) {
         self.frame.ledger.books.end_of_frame_was_called = true;
-        self.run_phase(world, Key(Topic::EndOfFrame, 0), self.frame.ledger.books.delta);
+        self.run_phase(world, Queue::EndOfFrame, self.frame.ledger.books.delta);
     }
 
     /// Stops every coroutine and runs its clean-up now. Any that a `defer!` spawns never start.
     pub fn shutdown(&mut self, world: &mut W) {
         while !self.is_empty() || !self.frame.ledger.books.stopped.is_empty() {
             self.stop_all();
-            self.guarded(world, Pass::None, |this, world| this.catch_up(world, 0));
+            self.guarded(world, None, |this, world| this.catch_up(world, 0));
         }
     }
 

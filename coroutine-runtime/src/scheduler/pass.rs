@@ -3,16 +3,18 @@
 use alloc::boxed::Box;
 use core::cmp::Reverse;
 
+use super::NONE;
+use super::batch;
+use super::bits::take_lowest;
 use super::clock::Times;
-use super::lane::{Handle, Status, Task};
-use super::ledger::{Pass, Stopped};
-use super::map::{Key, Topic};
-use super::pool::{self, Pool};
-use crate::{Cause, CoroutineId, Ending, Fault, Scheduler};
+use super::lane::{Handle, Queue};
+use super::ledger::Location;
+use super::pool::{self, Erased};
+use super::task::Entry;
+use crate::wait::Until;
+use crate::{Cause, CoroutineId, Ending, Fault, Frame, Scheduler};
 
 const HAS_POOL: &str = "a coroutine has a pool";
-/// In pages.
-const BATCH: usize = 256;
 
 /// Puts the scheduler in order if the code that it guards unwinds.
 struct Recovery<'a, W: 'static>(&'a mut Scheduler<W>);
@@ -29,122 +31,146 @@ struct Passing<'a, W>(&'a mut Scheduler<W>, u64);
 impl<W> Drop for Passing<'_, W> {
     fn drop(&mut self) {
         let ledger = &mut self.0.frame.ledger;
-        (ledger.pass, ledger.books.delta, ledger.frontier) =
-            (Pass::None, self.1, Handle::default());
+        (ledger.pass, ledger.books.delta, ledger.frontier) = (None, self.1, Handle::default());
         ledger.late.clear();
     }
 }
 
-fn pool<W>(pools: &mut [pool::Slot<W>], pool: u16) -> &mut dyn Pool<W> {
-    pools[usize::from(pool)].as_deref_mut().expect(HAS_POOL)
+#[inline(always)]
+fn pool<W>(pools: &mut [pool::Slot<W>], pool: u16) -> &mut Erased<W> {
+    pools[usize::from(pool)].as_mut().expect(HAS_POOL)
+}
+
+#[inline(always)]
+fn resume_current<W>(pools: &mut [pool::Slot<W>], world: &mut W, frame: &mut Frame<W>) {
+    let entry = frame.ledger.books.entry(frame.ledger.current);
+    let pool = pool(pools, entry.pool());
+    if (pool.resume_one)(pool, world, frame, entry.index)
+        && !frame.ledger.can_stay(Until::NextFrame)
+    {
+        frame.ledger.suspend(Until::NextFrame, "");
+    }
+}
+
+/// Resumes the current coroutine and those after it, until one does more than wait for a frame.
+#[inline(never)]
+fn resume_row<W>(
+    pools: &mut [pool::Slot<W>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    entries: &[Entry; 64],
+) {
+    // The processor cannot predict these calls, so it at least gets each address a call early.
+    let mut resume = pool(pools, entries[0].pool()).resume_one;
+    for pair in entries.windows(2) {
+        let now = core::mem::replace(&mut resume, pool(pools, pair[1].pool()).resume_one);
+        if !now(pool(pools, pair[0].pool()), world, frame, pair[0].index) {
+            return;
+        }
+        frame.ledger.current.position += 1;
+    }
+    resume(pool(pools, entries[63].pool()), world, frame, entries[63].index);
 }
 
 impl<W: 'static> Scheduler<W> {
     pub(super) fn run_tick(&mut self, world: &mut W, elapsed: Times) {
         let ledger = &mut self.frame.ledger;
-        (0..ledger.books.lanes.len()).for_each(|lane| ledger.compact(lane));
+        (0..ledger.books.lanes.len()).for_each(|lane| ledger.books.compact(lane));
         (ledger.books.pass, ledger.spawns) = (ledger.books.pass.wrapping_add(1), 0);
         ledger.books.delta = elapsed[0];
         ledger.books.advance(elapsed);
         if !core::mem::take(&mut ledger.books.end_of_frame_was_called) {
-            ledger.fire(Key(Topic::EndOfFrame, 0), Ending::Completed);
+            ledger.skip_phase(Queue::EndOfFrame);
         }
-        self.guarded(world, Pass::Tick, Self::sweep);
+        self.guarded(world, Some(Queue::Tick), |this, world| this.sweep(world, Queue::Tick, 0));
     }
 
-    /// Resumes all that are awake, from the frontier on.
-    fn sweep(&mut self, world: &mut W) {
-        self.catch_up(world, 0);
-        // What has been gathered is lost at an interruption, so after one the batches start small.
-        let mut most = BATCH;
+    pub(super) fn run_phase(&mut self, world: &mut W, phase: Queue, delta: u64) {
+        let books = &mut self.frame.ledger.books;
+        books.pass = books.pass.wrapping_add(1);
+        let spared = books.stopped.len();
+        self.guarded(world, Some(phase), |this, world| {
+            this.frame.ledger.books.delta = delta;
+            this.sweep(world, phase, spared);
+        });
+    }
+
+    /// Resumes all in `queue`, from the frontier on.
+    fn sweep(&mut self, world: &mut W, queue: Queue, spared: usize) {
+        self.catch_up(world, spared);
         let ledger = &mut self.frame.ledger;
-        ledger.postponed.reserve(ledger.books.running.min(BATCH * 64));
-        self.batch.clear();
-        self.batch.reserve(BATCH);
+        // What has been gathered is lost at an interruption, so after one the batches start small.
+        let mut enough = batch::LONGEST;
+        self.stand_in.ledger.books.delta = ledger.books.delta;
         loop {
             let ledger = &mut self.frame.ledger;
             let Handle { lane: number, position } = ledger.frontier;
             let Some(lane) = ledger.books.lanes.get(usize::from(number)) else { return };
-            if position as usize >= lane.tasks.len() {
+            let Some((page, due)) = lane.queues[queue as usize].first_from(position) else {
                 if usize::from(number) + 1 == ledger.books.lanes.len() {
                     return;
                 }
                 ledger.frontier = Handle { lane: number + 1, position: 0 };
                 continue;
-            }
-            (ledger.current.lane, ledger.stepping) = (number, true);
-            let next = if self.step_hook.is_some() {
-                self.batch.clear();
-                let next = lane.gather(position, 1, &mut self.batch);
-                if let Some((position, _)) = self.batch.first().and_then(|due| due.tasks().next()) {
-                    self.run_alone(world, Handle { lane: number, position });
-                    self.frame.ledger.interrupt();
-                }
-                next
-            } else if let Some(run) = lane.run(position) {
-                pool(&mut self.pools, run.pool).resume_run(world, &mut self.frame, run);
-                self.frame.ledger.current.position + 1
-            } else {
-                self.batch.clear();
-                let next = lane.gather(position, most, &mut self.batch);
-                self.resume_batch(world);
-                next
             };
+            let only = lane.pages[page].pool;
+            (ledger.current.lane, ledger.stepping) = (number, true);
+            if self.step_hook.is_some() {
+                self.run_alone(
+                    world,
+                    Handle { lane: number, position: page as u32 * 64 + due.trailing_zeros() },
+                );
+                self.frame.ledger.interrupt();
+            } else if queue == Queue::Tick && lane.pages[page].fits_a_run(due) {
+                let run = lane.run(page);
+                pool(&mut self.pools, only as u16).resume_run(world, &mut self.frame, run);
+            } else if only != NONE
+                && let pool = pool(&mut self.pools, only as u16)
+                && pool.is_quiet
+            {
+                ledger.batch.make_room(ledger.books.running);
+                ledger.batch.gather(lane, queue, (page, due), enough);
+                pool.resume_quietly(world, &mut self.stand_in, ledger, queue);
+                ledger.settle_batch();
+            } else {
+                self.resume_page(world, queue, page, due);
+            }
             let ledger = &mut self.frame.ledger;
-            (ledger.stepping, ledger.frontier.position, most) = (false, next, BATCH.min(most * 2));
+            (ledger.stepping, ledger.frontier.position) = (false, ledger.current.position + 1);
+            enough = if ledger.interrupted { 1 } else { batch::LONGEST.min(enough * 2) };
             if ledger.interrupted {
-                (ledger.frontier.position, most) = (ledger.current.position + 1, 1);
-                self.catch_up(world, 0);
+                self.catch_up(world, spared);
             }
         }
     }
 
-    fn resume_batch(&mut self, world: &mut W) {
-        if let Some(only) = self.batch.first().and_then(|due| due.page.pool) {
-            pool(&mut self.pools, only).resume_each(world, &mut self.frame, &self.batch);
-            return self.frame.ledger.settle_postponed();
+    /// Resumes those of a page that are `due`, whatever their functions, until the frame is interrupted.
+    #[inline(never)]
+    fn resume_page(&mut self, world: &mut W, queue: Queue, page: usize, mut due: u64) {
+        let Self { frame, pools, .. } = self;
+        let (lane, base) = (frame.ledger.books.lane(frame.ledger.current), page as u32 * 64);
+        let (entries, involved) = (&lane.entries[page * 64..], lane.pages[page].involved);
+        if queue == Queue::Tick && due & !involved == u64::MAX {
+            let entries = *entries.first_chunk().expect("the page is full");
+            frame.ledger.current.position = base;
+            return resume_row(pools, world, frame, &entries);
         }
-        for due in &self.batch {
-            // The processor cannot predict these calls, so it at least gets each address early.
-            let (ledger, mut mixed) = (&self.frame.ledger, [(0, false, 0, 0); 65]);
-            let tasks = &ledger.books.lanes[usize::from(ledger.current.lane)].tasks;
-            let listed = due.tasks().map(|(position, woken)| {
-                (position, woken, tasks[position as usize].pool, tasks[position as usize].index)
-            });
-            let len = mixed.iter_mut().zip(listed).map(|(place, task)| *place = task).count();
-            let resumer = |pools: &[pool::Slot<W>], number: u16| {
-                pools[usize::from(number)].as_ref().map(|pool| pool.resume_one)
-            };
-            let mut next = resumer(&self.pools, mixed[0].2);
-            for (&(position, woken, number, index), following) in
-                mixed[..len].iter().zip(&mixed[1..])
-            {
-                let resume = core::mem::replace(&mut next, resumer(&self.pools, following.2));
-                self.frame.ledger.current.position = position;
-                if woken {
-                    self.frame.ledger.begin_turn();
-                }
-                resume.expect(HAS_POOL)(
-                    &mut self.pools[usize::from(number)],
-                    world,
-                    &mut self.frame,
-                    index,
-                );
-                if self.frame.ledger.interrupted {
-                    return;
-                }
+        while due != 0 && !frame.ledger.interrupted {
+            let (offset, ledger) = (take_lowest(&mut due), &mut frame.ledger);
+            ledger.current.position = base + offset;
+            if involved >> offset & 1 != 0 {
+                ledger.begin_turn();
             }
+            resume_current(pools, world, frame);
         }
     }
 
     fn run_alone(&mut self, world: &mut W, task: Handle) {
         let ledger = &mut self.frame.ledger;
-        let &Task { pool: number, index, .. } = ledger.books.task(task);
         // It may not be awake, which a wait for the next frame then has to see to.
         (ledger.current, ledger.stepping, ledger.dirty) = (task, true, true);
         ledger.begin_turn();
-        let slot = &mut self.pools[usize::from(number)];
-        (slot.as_ref().expect(HAS_POOL).resume_one)(slot, world, &mut self.frame, index);
+        resume_current(&mut self.pools, world, &mut self.frame);
         self.frame.ledger.stepping = false;
     }
 
@@ -168,7 +194,7 @@ impl<W: 'static> Scheduler<W> {
                 while ledger.late.peek() == Some(&Reverse(task)) {
                     ledger.late.pop();
                 }
-                if ledger.books.lane(task).is_awake(task.position) {
+                if ledger.books.is_awake(task) {
                     self.run_alone(world, task);
                 }
             } else {
@@ -184,35 +210,13 @@ impl<W: 'static> Scheduler<W> {
         }
     }
 
-    pub(super) fn run_phase(&mut self, world: &mut W, key: Key, delta: u64) {
-        let books = &mut self.frame.ledger.books;
-        books.pass = books.pass.wrapping_add(1);
-        books.phase_waiters(key, &mut self.phase_waiters);
-        let (spared, mut next) = (books.stopped.len(), 0);
-        self.guarded(world, Pass::Phase, |this, world| {
-            this.frame.ledger.books.delta = delta;
-            this.catch_up(world, spared);
-            while let Some(&task) = this.phase_waiters.get(next) {
-                next += 1;
-                let books = &mut this.frame.ledger.books;
-                if books.task(task).status != Status::Ended && !books.task(task).has(Task::PAUSED) {
-                    books.open_phase(task, key);
-                    this.run_alone(world, task);
-                    if this.frame.ledger.interrupted || this.step_hook.is_some() {
-                        this.catch_up(world, spared);
-                    }
-                }
-            }
-        });
-    }
-
     pub(super) fn run_first_step(&mut self, world: &mut W, id: CoroutineId) {
         let ledger = &mut self.frame.ledger;
-        ledger.compact(id.lane().into());
+        ledger.books.compact(id.lane().into());
         let last = ledger.books.lanes[usize::from(id.lane())].tasks.len() as u32 - 1;
         let mut task = Some(Handle { lane: id.lane(), position: last });
         (ledger.interrupted, ledger.dirty) = (false, false);
-        self.guarded(world, Pass::None, |this, world| {
+        self.guarded(world, None, |this, world| {
             task.take().into_iter().for_each(|task| this.run_alone(world, task));
             this.catch_up(world, usize::MAX);
         });
@@ -222,7 +226,7 @@ impl<W: 'static> Scheduler<W> {
     pub(super) fn guarded(
         &mut self,
         world: &mut W,
-        pass: Pass,
+        pass: Option<Queue>,
         mut work: impl FnMut(&mut Self, &mut W),
     ) {
         self.frame.ledger.pass = pass;
@@ -249,16 +253,11 @@ impl<W: 'static> Scheduler<W> {
 
     /// Ends the coroutine that is panicking, without its `defer!`s.
     fn recover(&mut self) {
-        self.frame.ledger.settle_postponed();
+        self.frame.ledger.settle_batch();
         self.take_in_arrivals();
         let (task, ledger) = (self.frame.ledger.current, &mut self.frame.ledger);
-        let stepped = || Stopped {
-            id: ledger.books.id(task),
-            pool: ledger.books.task(task).pool,
-            index: ledger.books.task(task).index,
-        };
-        let Some(Stopped { id, pool: number, index }) =
-            ledger.cleaning.or(ledger.stepping.then(stepped))
+        let Some(Location { id, pool: number, index }) =
+            ledger.cleaning.or(ledger.stepping.then(|| ledger.books.location(task)))
         else {
             self.casualty = None;
             return;
@@ -270,11 +269,11 @@ impl<W: 'static> Scheduler<W> {
         ));
         let mut owns_place = ledger.cleaning.take().is_some();
         if core::mem::take(&mut ledger.stepping) {
-            if ledger.pass == Pass::Tick {
+            if ledger.pass.is_some() {
                 ledger.frontier =
                     ledger.frontier.max(Handle { position: task.position + 1, ..task });
             }
-            if ledger.books.task(task).status == Status::Ended {
+            if !ledger.books.is_live(task) {
                 let queued = ledger.books.stopped.iter().rposition(|stopped| stopped.id == id);
                 owns_place =
                     queued.and_then(|queued| ledger.books.stopped.remove(queued)).is_some();

@@ -1,14 +1,14 @@
-//! The machines of one function, side by side, and the loop that resumes them.
+//! The machines of one function, side by side, behind a pointer that forgets their type.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::Any;
+use core::any::TypeId;
 use core::ops::{Deref, DerefMut};
 
-use super::lane::{Due, Run, Status, Task};
+use super::lane::{Queue, Run};
 use super::ledger::Ledger;
-use crate::wait::Until;
-use crate::{Call, Cause, Clocks, CoroutineState, Ending, Frame, NotClone, Script, Wait};
+use super::resume::resume_one;
+use crate::{Call, Clocks, Frame, NotClone, Script};
 
 pub(crate) struct Store<M> {
     pub machines: Vec<Option<M>>,
@@ -17,11 +17,15 @@ pub(crate) struct Store<M> {
 }
 
 /// A [`Store`] of any type.
-pub(crate) trait Pool<W>: Any {
-    /// Resumes a run until one of it does more than wait for the next frame.
+pub(crate) trait Pool<W> {
     fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run);
-    /// Resumes these until the frame is interrupted.
-    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, batch: &[Due]);
+    fn resume_quietly(
+        &mut self,
+        world: &mut W,
+        stand_in: &mut Frame<W>,
+        ledger: &mut Ledger,
+        queue: Queue,
+    );
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
     fn discard(&mut self, index: u32);
@@ -32,19 +36,35 @@ pub(crate) trait Pool<W>: Any {
     /// The machine and its size.
     fn describe(&self, index: u32, clocks: &Clocks) -> (Call, usize);
     #[cfg(feature = "serde")]
-    fn machine(&self, index: u32) -> (&dyn Any, &'static str);
+    fn machine(&self, index: u32) -> (&dyn core::any::Any, &'static str);
 }
 
 pub(crate) type Slot<W> = Option<Erased<W>>;
 
 pub(crate) struct Erased<W> {
-    pub pool: Box<dyn Pool<W>>,
-    /// Resumes the current coroutine, whose turn has begun. It is not in the vtable, so that a
-    /// loop over mixed functions can load it a call ahead.
+    /// A `Store` of the type that `machine` names. Both are only set by [`store`].
+    pool: Box<dyn Pool<W>>,
+    machine: TypeId,
+    /// It is not in the vtable, so that a loop over mixed functions can load it a call ahead.
     pub resume_one: ResumeOne<W>,
+    /// Its machines use the frame for nothing but the time.
+    pub is_quiet: bool,
 }
 
-pub(crate) type ResumeOne<W> = fn(&mut Slot<W>, &mut W, &mut Frame<W>, u32);
+pub(crate) type ResumeOne<W> = fn(&mut Erased<W>, &mut W, &mut Frame<W>, u32) -> bool;
+
+impl<W> Erased<W> {
+    /// `Any` would do this with a virtual call, which costs as much as the rest of a spawn.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn downcast<M: 'static>(&mut self) -> Option<&mut Store<M>> {
+        if self.machine != TypeId::of::<M>() {
+            return None;
+        }
+        // SAFETY: `pool` is a `Store<M>`, as `machine` says, and it is borrowed through `self`.
+        Some(unsafe { &mut *(&raw mut *self.pool).cast() })
+    }
+}
 
 impl<W> Deref for Erased<W> {
     type Target = dyn Pool<W>;
@@ -68,24 +88,20 @@ pub(crate) fn slot<W>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
     &mut pools[usize::from(pool)]
 }
 
-#[inline]
-pub(crate) fn downcast<W: 'static, M: 'static>(slot: &mut Slot<W>) -> Option<&mut Store<M>> {
-    (slot.as_deref_mut()? as &mut dyn Any).downcast_mut()
-}
-
 /// The store in `slot`, which is replaced if it is not one for `M`.
 pub(crate) fn store<W: 'static, M: Script<W> + 'static>(slot: &mut Slot<W>) -> &mut Store<M> {
-    if downcast::<W, M>(slot).is_none() {
-        *slot = Some(Erased {
-            pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
-            resume_one: resume_one::<W, M>,
-        });
-    }
-    downcast(slot).expect("it was just checked")
+    slot.take_if(|pool| pool.machine != TypeId::of::<M>());
+    let new = || Erased {
+        pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
+        machine: TypeId::of::<M>(),
+        resume_one: resume_one::<W, M>,
+        is_quiet: !M::uses_frame(),
+    };
+    slot.get_or_insert_with(new).downcast().expect("it was just checked")
 }
 
 impl<M> Store<M> {
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, index: u32, machine: M) {
         match self.machines.get_mut(index as usize) {
             Some(place) => *place = Some(machine),
@@ -98,119 +114,20 @@ impl<M> Store<M> {
     }
 }
 
-/// `None` if it only waits for the next frame, which needs no bookkeeping.
-#[inline(always)]
-fn step<W, M: Script<W>>(
-    place: &mut Option<M>,
-    world: &mut W,
-    frame: &mut Frame<W>,
-) -> Option<CoroutineState<Wait, M::Output>> {
-    let Some(machine) = place else { crate::lowering::never() };
-    match machine.step(world, frame) {
-        CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => None,
-        other => Some(other),
-    }
-}
-
-#[inline(always)]
-fn settle<W, M: Script<W>>(
-    place: &mut Option<M>,
-    state: CoroutineState<Wait, M::Output>,
-    ledger: &mut Ledger,
-) {
-    let output = match state {
-        CoroutineState::Yielded(Wait(until)) => {
-            return ledger.suspend(until, || place.as_ref().map_or("", M::name));
-        }
-        CoroutineState::Complete(output) => output,
-    };
-    let fault = place.as_ref().and_then(|machine| {
-        Some(ledger.fault(machine.name(), Cause::Error(machine.failure(&output)?)))
-    });
-    let ending = if fault.is_some() { Ending::Failed } else { Ending::Completed };
-    if let Some(fault) = fault {
-        ledger.faults.push_back(fault);
-        ledger.interrupt();
-    }
-    // If a destructor panics, that is still this coroutine's panic.
-    drop((output, place.take()));
-    let &Task { status, pool, index, .. } = ledger.books.task(ledger.current);
-    if status != Status::Ended {
-        ledger.end(ledger.current, ending);
-        ledger.books.free_place(pool, index);
-    }
-    if ledger.dirty {
-        ledger.end_turn();
-    }
-}
-
-fn resume_one<W: 'static, M: Script<W> + 'static>(
-    slot: &mut Slot<W>,
-    world: &mut W,
-    frame: &mut Frame<W>,
-    index: u32,
-) {
-    #[inline(never)]
-    fn settle_apart<W, M: Script<W>>(
-        place: &mut Option<M>,
-        state: CoroutineState<Wait, M::Output>,
-        ledger: &mut Ledger,
-    ) {
-        settle(place, state, ledger);
-    }
-    let Some(store) = downcast::<W, M>(slot) else { crate::lowering::never() };
-    let place = &mut store.machines[index as usize];
-    if let Some(state) = step(place, world, frame) {
-        settle_apart(place, state, &mut frame.ledger);
-    }
-}
-
 impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run) {
-        let machines = &mut self.machines[run.index as usize..][..run.len as usize];
-        // Says what is known, so that the loop need not look at it unless the machine uses the frame.
-        frame.ledger.dirty = false;
-        for (place, position) in machines.iter_mut().zip(run.position..) {
-            frame.ledger.current.position = position;
-            if let Some(state) = step(place, world, frame) {
-                return settle(place, state, &mut frame.ledger);
-            }
-        }
+        self.run(world, frame, run);
     }
 
-    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, batch: &[Due]) {
-        let is_quiet = !M::uses_frame();
-        'batch: for due in batch {
-            for (position, woken) in due.tasks() {
-                let ledger = &mut frame.ledger;
-                ledger.current.position = position;
-                let index = due.page.first_index.map_or_else(
-                    || ledger.books.task(ledger.current).index,
-                    |first| first + position % 64,
-                );
-                if woken && !is_quiet {
-                    ledger.begin_turn();
-                }
-                let place = &mut self.machines[index as usize];
-                let state = step(place, world, frame);
-                if is_quiet && woken {
-                    match state.as_ref().unwrap_or(&CoroutineState::Yielded(Wait::next_frame())) {
-                        CoroutineState::Yielded(Wait(Until::NotANumber | Until::Finished(_)))
-                        | CoroutineState::Complete(_) => frame.ledger.begin_turn(),
-                        &CoroutineState::Yielded(Wait(until)) => {
-                            frame.ledger.postponed.push((position, until));
-                            continue;
-                        }
-                    }
-                }
-                if let Some(state) = state {
-                    settle(place, state, &mut frame.ledger);
-                    if frame.ledger.interrupted {
-                        break 'batch;
-                    }
-                }
-            }
-        }
+    fn resume_quietly(
+        &mut self,
+        world: &mut W,
+        stand_in: &mut Frame<W>,
+        ledger: &mut Ledger,
+        queue: Queue,
+    ) {
+        assert!(!M::uses_frame(), "only a quiet machine can do with a stand-in");
+        self.run_quietly(world, stand_in, ledger, queue);
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32) {
@@ -256,7 +173,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     }
 
     #[cfg(feature = "serde")]
-    fn machine(&self, index: u32) -> (&dyn Any, &'static str) {
+    fn machine(&self, index: u32) -> (&dyn core::any::Any, &'static str) {
         (self.get(index), self.get(index).name())
     }
 }

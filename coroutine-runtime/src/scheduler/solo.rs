@@ -17,6 +17,13 @@ struct Slot {
     pass: u32,
 }
 
+impl Slot {
+    #[inline(always)]
+    fn waiter(self) -> Handle {
+        Handle { lane: self.tag as u16, position: self.position }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Solo {
     slots: Vec<Slot>,
@@ -47,14 +54,30 @@ impl Solo {
         true
     }
 
+    #[inline(always)]
+    fn find(&mut self, signal: u64) -> Option<&mut Slot> {
+        self.slot(signal).filter(|slot| slot.tag >> 16 == signal && signal != 0)
+    }
+
+    #[inline(always)]
+    pub fn waiter(&mut self, signal: u64) -> Option<Handle> {
+        self.find(signal).map(|slot| slot.waiter())
+    }
+
+    /// Has `task` wait again, if the slot is still its own.
+    #[inline(always)]
+    pub fn renew(&mut self, signal: u64, task: Handle, pass: u32) -> bool {
+        self.find(signal)
+            .filter(|slot| slot.waiter() == task)
+            .map(|slot| slot.pass = pass)
+            .is_some()
+    }
+
     /// The waiter and the pass in which it last ran.
     #[inline]
     pub fn remove(&mut self, signal: u64) -> Option<(Handle, u32)> {
-        let slot = self.slot(signal).filter(|slot| slot.tag >> 16 == signal && signal != 0)?;
-        let waiter = (
-            Handle { lane: core::mem::take(&mut slot.tag) as u16, position: slot.position },
-            slot.pass,
-        );
+        let slot = core::mem::take(self.find(signal)?);
+        let waiter = (slot.waiter(), slot.pass);
         self.len -= 1;
         Some(waiter)
     }

@@ -7,11 +7,12 @@
 use alloc::vec::Vec;
 
 use super::clock::{Carry, Clock, Deadline, Times};
-use super::lane::{Status, Task};
+use super::lane::{Handle, Queue};
 use super::ledger::Ledger;
 use super::lists::{Node, Role};
 use super::mail::Letter;
 use super::map::{Key, Topic};
+use super::task::{Status, Task};
 use super::waiting::Armed;
 use crate::Ending;
 use crate::wait::Until;
@@ -115,7 +116,7 @@ impl Ledger {
     pub fn local_now(&self) -> Times {
         match self.turn.own_time {
             Some(own) => own.now,
-            None if self.stepping => self.books.local_now(self.books.task(self.current)),
+            None if self.stepping => self.books.local_now(self.current),
             None => self.books.now,
         }
     }
@@ -126,59 +127,67 @@ impl Ledger {
     }
 
     #[inline]
-    pub fn register(&mut self, armed: Armed) {
+    pub fn await_also(&mut self, armed: Armed) {
         self.use_turn();
         self.turn.registered.push((armed, None));
     }
 
-    /// Before the step of a coroutine that is not simply `Ready`.
+    /// Whether a step that has yielded `until` needs no bookkeeping.
+    #[inline(always)]
+    pub fn can_stay(&self, until: Until) -> bool {
+        !self.dirty && self.pass.is_some_and(|queue| queue.is_awaited_by(until))
+    }
+
+    /// Ends the waits of the current coroutine. One that is not involved can do without.
     #[inline(always)]
     pub fn begin_turn(&mut self) {
-        let task = self.current;
-        let lane = &mut self.books.lanes[usize::from(task.lane)];
-        let state = &mut lane.tasks[task.position as usize];
-        lane.pages[task.position as usize / 64].woken &= !(1 << (task.position % 64));
-        match state.status {
-            Status::Listening | Status::Registered => return self.gather(),
+        let lane = self.books.lane(self.current);
+        lane.set_involved(self.current.position, false);
+        match lane.tasks[self.current.position as usize].status {
+            Status::Ready => {}
             Status::Expired => {
-                let clock = state.clock();
-                let late = state.lateness(self.books.now[clock as usize]);
-                (self.turn.carry, self.dirty) = (Carry { clock, late }, true);
+                (self.turn.carry, self.dirty) = (self.carry(), true);
+                self.books.task_mut(self.current).status = Status::Ready;
             }
-            _ => {}
+            _ => self.gather(),
         }
-        state.status = Status::Ready;
+    }
+
+    #[inline(always)]
+    fn carry(&self) -> Carry {
+        let state = *self.books.task(self.current);
+        let clock = state.clock();
+        Carry { clock, late: state.lateness(self.books.now[clock as usize]) }
     }
 
     fn gather(&mut self) {
+        let status = self.books.task(self.current).status;
         self.books.forget_waits(self.current, Some(&mut self.turn));
-        self.turn.letters.reverse();
-        self.turn.heard.sort_unstable_by_key(|&(key, fired)| (key, fired.is_none()));
-        self.turn.heard.dedup_by_key(|(key, _)| *key);
-        self.use_turn();
-    }
-
-    /// After a step that suspended.
-    #[inline(always)]
-    pub fn suspend(&mut self, until: Until, function: impl FnOnce() -> &'static str) {
-        // Stopping or pausing itself would have interrupted it.
-        if self.interrupted || matches!(until, Until::NextFrame | Until::Registered) {
-            return self.suspend_with_care(until, function);
+        self.dirty |= self.pass != Some(Queue::Tick);
+        if status == Status::Registered {
+            self.turn.letters.reverse();
+            self.turn.heard.sort_unstable_by_key(|&(key, fired)| (key, fired.is_none()));
+            self.turn.heard.dedup_by_key(|(key, _)| *key);
+            if let Some(phase) = self.pass.and_then(Queue::key) {
+                self.turn.overhear(phase, Ending::Completed);
+            }
+            self.use_turn();
         }
-        let armed = self.arm(until, self.books.now, function);
-        self.books.sleep(self.current, armed);
-        self.end_turn();
     }
 
-    #[inline(never)]
-    fn suspend_with_care(&mut self, until: Until, function: impl FnOnce() -> &'static str) {
-        let (task, state) = (self.current, *self.books.task(self.current));
-        if state.status != Status::Ended {
+    /// After a step that suspended. `function` names the machine.
+    pub fn suspend(&mut self, until: Until, function: &'static str) {
+        let task = self.current;
+        if self.books.is_live(task) {
+            let state = *self.books.task(task);
+            if state.status == Status::InPhase {
+                self.books.forget_waits(task, None);
+            }
             match until {
                 Until::NextFrame => self.books.sleep(task, Armed::Ready),
                 Until::Registered => self.commit(),
                 _ => {
-                    let armed = self.arm(until, self.books.now, function);
+                    let armed = self.arm(until, self.books.now, || function);
                     self.books.sleep(task, armed);
                 }
             }
@@ -189,19 +198,58 @@ impl Ledger {
         self.end_turn();
     }
 
-    pub fn settle_postponed(&mut self) {
-        let (current, mut postponed) =
-            (self.current.position, core::mem::take(&mut self.postponed));
-        for (position, until) in postponed.drain(..) {
-            self.current.position = position;
-            self.begin_turn();
-            if until != Until::NextFrame {
-                let armed = self.arm(until, self.books.now, || "");
-                self.books.sleep(self.current, armed);
-            }
-            self.end_turn();
+    /// Does what the steps of a quiet batch have left to do.
+    pub fn settle_batch(&mut self) {
+        if self.batch.waits.len > 0 {
+            self.begin_waits();
         }
-        (self.current.position, self.postponed) = (current, postponed);
+        if self.batch.finished.len > 0 {
+            self.end_finished();
+        }
+    }
+
+    fn end_finished(&mut self) {
+        let (mut finished, lane) = (core::mem::take(&mut self.batch.finished), self.current.lane);
+        let tasks = finished.items().iter().map(|due| Handle { lane, position: due.position() });
+        let Some(pool) = tasks.clone().next().map(|task| self.books.entry(task).pool()) else {
+            return;
+        };
+        let records = &self.books.lanes[usize::from(lane)].tasks[..];
+        if !tasks.clone().all(|task| records[task.position as usize].is_plain()) {
+            tasks.clone().for_each(|task| self.release(task, Ending::Completed));
+        }
+        self.books.lanes[usize::from(lane)].end(tasks.map(|task| task.position));
+        self.books.shelves[usize::from(pool)]
+            .free
+            .extend(finished.items().iter().map(|due| due.index));
+        self.books.running -= core::mem::take(&mut finished.len);
+        self.batch.finished = finished;
+    }
+
+    fn begin_waits(&mut self) {
+        let (current, mut postponed) =
+            (self.current.position, core::mem::take(&mut self.batch.waits));
+        for &(position, until) in postponed.items() {
+            self.current.position = position;
+            let task = self.current;
+            match until {
+                // The two ways in which crowds loop need little of the general work.
+                Until::Signal(signal) if self.books.solo.renew(signal.0, task, self.books.pass) => {
+                    self.books.lane(task).leave(Queue::Tick, position);
+                }
+                Until::Time(length @ 1..) if self.books.task(task).status == Status::Expired => {
+                    let carry = self.carry();
+                    self.books
+                        .sleep(task, Armed::timer(Clock::Game, self.books.now, length, carry));
+                }
+                _ => {
+                    self.begin_turn();
+                    self.suspend(until, "");
+                }
+            }
+        }
+        postponed.len = 0;
+        (self.current.position, self.batch.waits) = (current, postponed);
     }
 
     /// Waits for all that the machine has registered.
@@ -216,7 +264,7 @@ impl Ledger {
                 }
                 Armed::Ready => (Clock::Frames as usize, next_tick),
                 Armed::Key(key) => {
-                    self.books.register(task, key, fired.map_or(Role::Listed, Role::Fired));
+                    self.books.add_wait(task, key, fired.map_or(Role::Listed, Role::Fired));
                     (has_keys, has_fired) = (true, has_fired || fired.is_some());
                     continue;
                 }
@@ -242,7 +290,7 @@ impl Ledger {
             has_fired = true;
         }
         for (clock, timer) in Clock::ALL.into_iter().zip(timers) {
-            timer.into_iter().for_each(|timer| self.books.register_timer(task, clock, timer));
+            timer.into_iter().for_each(|timer| self.books.add_timer(task, clock, timer));
         }
         if self.books.task(task).status != Status::Registered {
             return self.books.sleep(task, Armed::Never);

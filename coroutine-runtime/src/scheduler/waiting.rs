@@ -1,16 +1,18 @@
 //! Putting coroutines to sleep and waking them.
 
-use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::NONE;
+use super::batch::warm;
+use super::bits::locate;
 use super::clock::{Carry, Clock, Deadline, Times};
-use super::lane::{Handle, Status, Task};
-use super::ledger::{Books, Ledger, Pass};
-use super::lists::{Node, Role};
+use super::lane::{Handle, Lane, Queue};
+use super::ledger::{Books, Ledger};
+use super::lists::{Lists, Node, Role};
 use super::map::{Key, Topic};
+use super::task::{Status, Task};
 use super::turn::Turn;
-use super::wheel::Change;
+use super::wheel::Timer;
 use crate::wait::Until;
 use crate::{Cause, CoroutineId, Ending};
 
@@ -28,6 +30,15 @@ pub(crate) enum Armed {
     NotStarted,
 }
 
+impl Armed {
+    #[inline(always)]
+    pub fn timer(clock: Clock, now: Times, length: u64, carry: Carry) -> Self {
+        let late = if carry.clock == clock { carry.late } else { 0 };
+        Deadline::after(now[clock as usize], length, late)
+            .map_or(Self::Never, |deadline| Self::Timer(clock, deadline))
+    }
+}
+
 impl Books {
     #[inline(always)]
     pub fn sleep(&mut self, task: Handle, armed: Armed) {
@@ -38,13 +49,14 @@ impl Books {
             Armed::Key(Key(Topic::Signal, signal)) if self.solo.insert(signal, task, self.pass) => {
                 (Status::Solo, signal)
             }
-            Armed::Key(key) => {
-                (Status::Listening, self.add_node(task, key, Role::Listed, NONE).into())
-            }
+            Armed::Key(key) => match Queue::of(key) {
+                Some(phase) => return self.sleep_until_phase(task, phase),
+                None => (Status::Listening, self.add_node(task, key, Role::Listed, NONE).into()),
+            },
             Armed::Never => (Status::Idle, 0),
             Armed::Ready | Armed::Registered | Armed::NotStarted => {
                 self.task_mut(task).status = Status::Ready;
-                return self.lane(task).set_awake(task.position, false);
+                return self.lane(task).enter(Queue::Tick, task.position);
             }
         };
         let lane = self.lane(task);
@@ -57,8 +69,19 @@ impl Books {
         lane.set_asleep(task.position);
     }
 
+    fn sleep_until_phase(&mut self, task: Handle, phase: Queue) {
+        self.task_mut(task).status = Status::InPhase;
+        let lane = self.lane(task);
+        lane.leave(Queue::Tick, task.position);
+        lane.enter(phase, task.position);
+        lane.set_involved(task.position, false);
+    }
+
     #[inline(never)]
     fn add_node(&mut self, task: Handle, key: Key, role: Role, sibling: u32) -> u32 {
+        if let Some(phase) = Queue::of(key).filter(|_| role == Role::Listed) {
+            self.lane(task).enter(phase, task.position);
+        }
         self.lists.add(Node {
             key,
             role,
@@ -71,7 +94,7 @@ impl Books {
     }
 
     /// Adds one more thing to what `task` waits for, or has been told.
-    pub fn register(&mut self, task: Handle, key: Key, role: Role) -> u32 {
+    pub fn add_wait(&mut self, task: Handle, key: Key, role: Role) -> u32 {
         let state = *self.task(task);
         let first = (state.status == Status::Registered).then_some(state.link);
         let node = self.add_node(task, key, role, first.unwrap_or(NONE));
@@ -83,8 +106,8 @@ impl Books {
         node
     }
 
-    pub fn register_timer(&mut self, task: Handle, clock: Clock, deadline: Deadline) {
-        let node = self.register(task, Key(Topic::Extras, 0), Role::Timer(clock));
+    pub fn add_timer(&mut self, task: Handle, clock: Clock, deadline: Deadline) {
+        let node = self.add_wait(task, Key::UNUSED, Role::Timer(clock));
         self.lists[node].previous = self.wheels[clock as usize].insert(task, deadline);
     }
 
@@ -107,7 +130,8 @@ impl Books {
         self.task_mut(task).status = Status::Ready;
         let mut link = match state.status {
             Status::Sleeping => return self.wheels[state.clock() as usize].remove(state.link),
-            Status::Solo if !self.lane(task).is_awake(task.position) => {
+            Status::InPhase => return self.lane(task).leave_phases(task.position),
+            Status::Solo => {
                 self.solo.remove(state.note());
                 NONE
             }
@@ -116,6 +140,9 @@ impl Books {
         };
         while link != NONE {
             let node = self.lists[link];
+            if let Some(phase) = Queue::of(node.key) {
+                self.lane(task).leave(phase, task.position);
+            }
             match (node.role, &mut turn) {
                 (Role::Timer(clock), _) if node.previous != NONE => {
                     self.wheels[clock as usize].remove(node.previous)
@@ -129,69 +156,79 @@ impl Books {
         }
     }
 
-    /// Moves a solo waiter to the lists, which can tell a paused coroutine of a signal.
-    pub fn end_solo(&mut self, task: Handle) {
-        let (signal, earlier) = (self.task(task).note(), self.pass.wrapping_sub(1));
-        let waiting =
-            (!self.lane(task).is_awake(task.position)).then(|| self.solo.remove(signal)).flatten();
-        let (status, link) = waiting.map_or((Status::Woken, earlier), |(_, pass)| {
-            let node = self.add_node(task, Key(Topic::Signal, signal), Role::Listed, NONE);
-            self.lists[node].pass = pass;
+    /// The key that a task which is `Solo` or `InPhase` still waits on.
+    pub fn unlisted_key(&self, task: Handle) -> Option<Key> {
+        let (state, lane) = (self.task(task), &self.lanes[usize::from(task.lane)]);
+        match state.status {
+            Status::Solo if !self.is_awake(task) => Some(Key(Topic::Signal, state.note())),
+            Status::InPhase => {
+                Queue::PHASES.into_iter().find(|&phase| lane.is_in(phase, task.position))?.key()
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves such a task to the lists, which can also tell a paused coroutine that its key has fired.
+    pub fn enlist(&mut self, task: Handle) {
+        let (key, state, earlier) =
+            (self.unlisted_key(task), *self.task(task), self.pass.wrapping_sub(1));
+        let slot = (state.status == Status::Solo).then(|| self.solo.remove(state.note())).flatten();
+        let (status, link) = key.map_or((Status::Woken, earlier), |key| {
+            let node = self.add_node(task, key, Role::Listed, NONE);
+            self.lists[node].pass = slot.map_or(earlier, |(_, pass)| pass);
             (Status::Listening, node)
         });
         let state = self.task_mut(task);
         (state.status, state.link) = (status, link);
+        self.lane(task).set_involved(task.position, true);
     }
 
     /// Moves the clocks on, and wakes those whose timers are due.
     pub fn advance(&mut self, by: Times) {
         for clock in Clock::ALL {
             let now = self.now[clock as usize].saturating_add(by[clock as usize]).min(u64::MAX - 1);
-            self.now[clock as usize] = now;
+            let before = core::mem::replace(&mut self.now[clock as usize], now);
             let Self { wheels, lanes, lists, .. } = self;
-            wheels[clock as usize].advance(now, |task, change| {
-                let lane = &mut lanes[usize::from(task.lane)];
-                let state = &mut lane.tasks[task.position as usize];
-                if state.status == Status::Registered {
-                    let node = lists
-                        .siblings(state.link)
-                        .find(|&node| lists[node].role == Role::Timer(clock));
-                    lists[node.expect("a timer has a node")].previous =
-                        if let Change::Moved(timer) = change { timer } else { NONE };
-                } else if let Change::Moved(timer) = change {
-                    state.link = timer;
-                } else if let Change::Due(deadline) = change {
-                    // After a jump of over a day there is nothing to make up for.
-                    let late =
-                        Some(deadline.lateness(now)).filter(|&late| late <= Task::NOTE_MASK / 2);
-                    state.status = Status::Expired;
-                    state.set_note(now - late.unwrap_or(0));
-                }
-                if let Change::Due(_) = change {
-                    lane.set_awake(task.position, true);
-                }
+            let wheel = &mut wheels[clock as usize];
+            wheel.advance(now, |task, timer| {
+                let state = &mut lanes[usize::from(task.lane)].tasks[task.position as usize];
+                *timer_link(state, lists, clock) = timer;
             });
+            if !wheel.is_empty() {
+                wheel.expire(before, |timers| wake_sleepers(timers, lanes, lists, clock, now));
+            }
         }
     }
+}
 
-    /// The coroutines that wait for a phase and are not paused, in the order of resuming.
-    pub fn phase_waiters(&self, key: Key, waiters: &mut Vec<Handle>) {
-        let members = self.lists.members(key).map(|node| self.lists[node].task);
-        waiters.clear();
-        waiters.extend(members.filter(|&task| !self.task(task).has(Task::PAUSED)));
-        waiters.sort_unstable();
-        waiters.dedup();
+/// Where a task keeps the reference to its timer.
+fn timer_link<'a>(state: &'a mut Task, lists: &'a mut Lists, clock: Clock) -> &'a mut u32 {
+    if state.status != Status::Registered {
+        return &mut state.link;
     }
+    let node = lists.siblings(state.link).find(|&node| lists[node].role == Role::Timer(clock));
+    &mut lists[node.expect("a timer has a node")].previous
+}
 
-    /// Tells one coroutine that its phase has come.
-    pub fn open_phase(&mut self, task: Handle, key: Key) {
-        let mut link = self.task(task).link;
-        while link != NONE {
-            let node = self.lists[link];
-            if node.key == key && node.role == Role::Listed {
-                self.lists.unlist(link, Ending::Completed);
+#[inline(never)]
+fn wake_sleepers(timers: &[Timer], lanes: &mut [Lane], lists: &mut Lists, clock: Clock, now: u64) {
+    for timers in timers.chunk_by(|a, b| a.parts().0.lane == b.parts().0.lane) {
+        let Lane { tasks, queues: [awake, ..], .. } =
+            &mut lanes[usize::from(timers[0].parts().0.lane)];
+        let (tasks, mut awake) = (&mut tasks[..], awake.edit());
+        let timers = timers.iter().map(|timer| timer.parts());
+        warm(timers.clone().map(|(task, _)| tasks[task.position as usize].flags != 0));
+        for (Handle { position, .. }, deadline) in timers {
+            let state = &mut tasks[position as usize];
+            if state.status == Status::Registered {
+                *timer_link(state, lists, clock) = NONE;
+            } else {
+                // After a jump of over a day there is nothing to make up for.
+                let late = Some(deadline.lateness(now)).filter(|&late| late <= Task::NOTE_MASK / 2);
+                state.status = Status::Expired;
+                state.set_note(now - late.unwrap_or(0));
             }
-            link = node.sibling;
+            awake.insert(locate(position));
         }
     }
 }
@@ -205,11 +242,7 @@ impl Ledger {
         now: Times,
         function: impl FnOnce() -> &'static str,
     ) -> Armed {
-        let timer = |clock: Clock, length, carry: Carry| {
-            let late = if carry.clock == clock { carry.late } else { 0 };
-            Deadline::after(now[clock as usize], length, late)
-                .map_or(Armed::Never, |deadline| Armed::Timer(clock, deadline))
-        };
+        let timer = |clock, length, carry| Armed::timer(clock, now, length, carry);
         let frames = |count: u64| {
             Armed::Timer(
                 Clock::Frames,
@@ -261,33 +294,56 @@ impl Ledger {
             self.books.task_mut(task).flags |= Task::DUE;
             return;
         }
-        if self.pass == Pass::Tick {
+        if self.pass == Some(Queue::Tick) {
             self.interrupt();
             let has_run = match state.status {
                 Status::Woken => state.link == self.books.pass,
                 Status::Registered => self.books.lists[state.link].pass == self.books.pass,
                 _ => false,
             };
-            if !has_run && self.has_passed(task) && !self.books.lane(task).is_awake(task.position) {
+            if !has_run && self.has_passed(task) && !self.books.is_awake(task) {
                 self.late.push(Reverse(task));
             }
         }
-        self.books.lane(task).set_awake(task.position, true);
+        self.books.lane(task).enter(Queue::Tick, task.position);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fire_signal(&mut self, signal: u64) {
-        if let Some((task, pass)) = self.books.solo.remove(signal) {
-            if self.pass == Pass::None {
-                self.books.lane(task).set_awake(task.position, true);
-            } else {
-                let state = self.books.task_mut(task);
-                (state.status, state.link) = (Status::Woken, pass);
-                self.wake(task);
-            }
+        if self.pass == Some(Queue::Tick) {
+            self.wake_solo(signal);
+        } else if let Some(task) = self.books.solo.waiter(signal) {
+            self.books.lane(task).enter(Queue::Tick, task.position);
         }
         if self.stepping || !self.books.lists.heads.is_empty() {
             self.fire(Key(Topic::Signal, signal), Ending::Completed);
+        }
+    }
+
+    fn wake_solo(&mut self, signal: u64) {
+        if let Some((task, pass)) = self.books.solo.remove(signal) {
+            let state = self.books.task_mut(task);
+            (state.status, state.link) = (Status::Woken, pass);
+            self.wake(task);
+        }
+    }
+
+    /// Has those that wait for a phase go on in this tick instead.
+    pub fn skip_phase(&mut self, phase: Queue) {
+        for lane in (0..=u16::MAX).take(self.books.lanes.len()) {
+            let mut task = Handle { lane, position: 0 };
+            while let Some((page, due)) =
+                self.books.lane(task).queues[phase as usize].first_from(task.position)
+            {
+                task.position = page as u32 * 64 + due.trailing_zeros();
+                if self.books.task(task).status == Status::InPhase {
+                    self.books.enlist(task);
+                }
+                self.books.lane(task).leave(phase, task.position);
+            }
+        }
+        if let Some(key) = phase.key() {
+            self.fire(key, Ending::Completed);
         }
     }
 

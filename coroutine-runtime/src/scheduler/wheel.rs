@@ -13,11 +13,21 @@ use super::lane::Handle;
 const SLOTS: u64 = 2048;
 const LEVEL_BITS: u32 = 10;
 const CHUNK: usize = 15;
+/// Due timers are reported about this many at a time.
+const REPORT: usize = 96;
 const CHUNKS_MOVED_EARLY: usize = 256;
+
+const NO_CHUNK: u32 = NONE >> 4;
+
+/// A reference is a chunk above a place in it. As a head, `NONE` counts as a full chunk.
+#[inline(always)]
+fn used(head: u32) -> usize {
+    head as usize & 15
+}
 
 /// Sixteen bytes.
 #[derive(Clone, Copy)]
-struct Timer {
+pub(crate) struct Timer {
     due: u64,
     /// `NONE` once it is removed.
     position: u32,
@@ -26,8 +36,10 @@ struct Timer {
 }
 
 impl Timer {
+    const REMOVED: Self = Self { due: 0, position: NONE, lane: 0, slack: 0 };
+
     #[inline]
-    fn parts(self) -> (Handle, Deadline) {
+    pub fn parts(self) -> (Handle, Deadline) {
         (
             Handle { lane: self.lane, position: self.position },
             Deadline { due: self.due, slack: self.slack },
@@ -41,14 +53,8 @@ struct Chunk {
     previous: u32,
     next: u32,
     slot: u32,
-    used: u8,
-    live: u8,
-}
-
-pub(crate) enum Change {
-    Due(Deadline),
-    /// The timer has a new reference.
-    Moved(u32),
+    /// How many of its timers have been removed.
+    removed: u32,
 }
 
 #[derive(Default)]
@@ -56,6 +62,8 @@ pub(crate) struct Wheel {
     /// A slot of the lowest level spans `1 << shift` units.
     shift: u32,
     now: u64,
+    /// For each slot, the reference that its next timer gets. So adding one reads nothing from the
+    /// chunk, which is seldom in the cache. All chunks but the first are full.
     heads: Vec<u32>,
     chunks: Vec<Chunk>,
     free: Vec<u32>,
@@ -99,35 +107,39 @@ impl Wheel {
             level += 1;
         }
         let slot = (u64::from(level) * SLOTS + self.slot_number(time, level) % SLOTS) as usize;
-        let mut head = self.heads.get(slot).copied().unwrap_or(NONE);
-        if self.chunks.get(head as usize).is_none_or(|chunk| usize::from(chunk.used) == CHUNK) {
-            head = self.add_chunk(slot);
-        }
-        let chunk = &mut self.chunks[head as usize];
-        chunk.timers[usize::from(chunk.used)] =
-            Timer { due, position: task.position, lane: task.lane, slack };
-        (chunk.used, chunk.live, self.len) = (chunk.used + 1, chunk.live + 1, self.len + 1);
-        head << 4 | u32::from(chunk.used - 1)
+        let reference = match self.heads.get_mut(slot) {
+            Some(head) if used(*head) < CHUNK => core::mem::replace(head, *head + 1),
+            _ => self.add_chunk(slot),
+        };
+        *self.timer(reference) = Timer { due, position: task.position, lane: task.lane, slack };
+        self.len += 1;
+        reference
     }
 
+    /// Gives the reference to its first timer.
     fn add_chunk(&mut self, slot: usize) -> u32 {
         if slot >= self.heads.len() {
             self.heads.resize((slot + 1).next_multiple_of(SLOTS as usize), NONE);
         }
-        let (next, timers) =
-            (self.heads[slot], [Timer { due: 0, position: NONE, lane: 0, slack: 0 }; CHUNK]);
+        let next = self.heads[slot] >> 4;
         let index = self.free.pop().unwrap_or_else(|| {
             self.grow(self.chunks.len() + 1);
-            self.chunks.push(Chunk { timers, previous: NONE, next, slot: 0, used: 0, live: 0 });
+            self.chunks.push(Chunk {
+                timers: [Timer::REMOVED; CHUNK],
+                previous: 0,
+                next,
+                slot: 0,
+                removed: 0,
+            });
             self.chunks.len() as u32 - 1
         });
         let chunk = &mut self.chunks[index as usize];
-        (chunk.previous, chunk.next, chunk.slot, chunk.used) = (NONE, next, slot as u32, 0);
-        if next != NONE {
-            self.chunks[next as usize].previous = index;
+        (chunk.previous, chunk.next, chunk.slot, chunk.removed) = (NO_CHUNK, next, slot as u32, 0);
+        if let Some(older) = self.chunks.get_mut(next as usize) {
+            older.previous = index;
         }
-        self.heads[slot] = index;
-        index
+        self.heads[slot] = index << 4 | 1;
+        index << 4
     }
 
     /// Makes room for the timers there are, however they come to be spread over the slots.
@@ -152,16 +164,17 @@ impl Wheel {
     #[inline]
     fn release(&mut self, index: u32) {
         let Chunk { previous, next, slot, .. } = self.chunks[index as usize];
-        *self
-            .chunks
-            .get_mut(previous as usize)
-            .map_or(&mut self.heads[slot as usize], |chunk| &mut chunk.next) = next;
-        if next != NONE {
-            self.chunks[next as usize].previous = previous;
+        match self.chunks.get_mut(previous as usize) {
+            Some(newer) => newer.next = next,
+            None => self.heads[slot as usize] = next << 4 | CHUNK as u32,
+        }
+        if let Some(older) = self.chunks.get_mut(next as usize) {
+            older.previous = previous;
         }
         self.free.push(index);
     }
 
+    #[inline(always)]
     fn timer(&mut self, reference: u32) -> &mut Timer {
         &mut self.chunks[reference as usize >> 4].timers[reference as usize & 15]
     }
@@ -177,84 +190,84 @@ impl Wheel {
     pub fn remove(&mut self, reference: u32) {
         self.timer(reference).position = NONE;
         let chunk = &mut self.chunks[reference as usize >> 4];
-        (chunk.live, self.len) = (chunk.live - 1, self.len - 1);
-        if chunk.live == 0 {
+        (chunk.removed, self.len) = (chunk.removed + 1, self.len - 1);
+        if chunk.removed as usize
+            == if chunk.previous == NO_CHUNK {
+                used(self.heads[chunk.slot as usize])
+            } else {
+                CHUNK
+            }
+        {
             self.release(reference >> 4);
         }
     }
 
+    /// Sets the time and moves timers down. `moved` is told the new reference to each.
     #[inline]
-    pub fn advance(&mut self, now: u64, mut report: impl FnMut(Handle, Change)) {
+    pub fn advance(&mut self, now: u64, mut moved: impl FnMut(Handle, u32)) {
         let before = core::mem::replace(&mut self.now, now);
-        if self.len == 0 {
-            return;
-        }
         if self.len > self.most {
             self.reserve();
-        }
-        for number in (self.slot_number(before, 0)..=self.slot_number(now, 0)).take(SLOTS as usize)
-        {
-            self.expire((number % SLOTS) as usize, &mut report);
         }
         for level in 1..(self.heads.len() as u64 / SLOTS) as u32 {
             let (first, last) = (self.slot_number(before, level) + 1, self.slot_number(now, level));
             let slot = |number: u64| (u64::from(level) * SLOTS + number % SLOTS) as usize;
             for number in (first..=last).take(SLOTS as usize) {
-                self.cascade(slot(number), usize::MAX, &mut report);
+                self.cascade(slot(number), usize::MAX, &mut moved);
             }
-            self.cascade(slot(last + 1), CHUNKS_MOVED_EARLY, &mut report);
-        }
-    }
-
-    #[inline]
-    fn expire(&mut self, slot: usize, report: &mut impl FnMut(Handle, Change)) {
-        let mut index = self.heads[slot];
-        while let Some(chunk) = self.chunks.get_mut(index as usize) {
-            let before = chunk.live;
-            for timer in &mut chunk.timers[..chunk.used.into()] {
-                if timer.position != NONE && timer.due <= self.now {
-                    let (task, deadline) = timer.parts();
-                    report(task, Change::Due(deadline));
-                    timer.position = NONE;
-                    chunk.live -= 1;
-                }
-            }
-            self.len -= usize::from(before - chunk.live);
-            let (next, is_empty) = (chunk.next, chunk.live == 0);
-            if is_empty {
-                self.release(index);
-            }
-            index = next;
+            self.cascade(slot(last + 1), CHUNKS_MOVED_EARLY, &mut moved);
         }
     }
 
     /// Moves timers to where they belong now. After a long jump that may be the same slot: they
     /// then go in a new chunk at its head, as all older chunks are full.
-    fn cascade(
-        &mut self,
-        slot: usize,
-        most_chunks: usize,
-        report: &mut impl FnMut(Handle, Change),
-    ) {
-        let mut index = self.heads[slot];
+    fn cascade(&mut self, slot: usize, most_chunks: usize, moved: &mut impl FnMut(Handle, u32)) {
+        let (mut index, mut len) = (self.heads[slot] >> 4, used(self.heads[slot]));
         for _ in 0..most_chunks {
             let Some(&chunk) = self.chunks.get(index as usize) else { return };
-            (self.chunks[index as usize].live, self.len) = (0, self.len - usize::from(chunk.live));
+            self.len -= len - chunk.removed as usize;
             self.release(index);
-            for timer in
-                chunk.timers[..chunk.used.into()].iter().filter(|timer| timer.position != NONE)
-            {
+            for timer in chunk.timers[..len].iter().filter(|timer| timer.position != NONE) {
                 let (task, deadline) = timer.parts();
-                report(
-                    task,
-                    if timer.due <= self.now {
-                        Change::Due(deadline)
-                    } else {
-                        Change::Moved(self.insert(task, deadline))
-                    },
-                );
+                moved(task, self.insert(task, deadline));
             }
-            index = chunk.next;
+            (index, len) = (chunk.next, CHUNK);
         }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Takes out the timers that have come due since the time was `before`.
+    #[inline(never)]
+    pub fn expire(&mut self, before: u64, mut report: impl FnMut(&[Timer])) {
+        let (mut due, mut count, now) = ([Timer::REMOVED; REPORT + CHUNK], 0, self.now);
+        for number in (self.slot_number(before, 0)..=self.slot_number(now, 0)).take(SLOTS as usize)
+        {
+            let head = self.heads[(number % SLOTS) as usize];
+            let (mut index, mut len) = (head >> 4, used(head));
+            while let Some(chunk) = self.chunks.get_mut(index as usize) {
+                let (earlier, next) = (count, chunk.next);
+                for timer in &mut chunk.timers[..len] {
+                    // A tick ends inside a slot, so this is unpredictable and is not a branch.
+                    let is_due = (timer.position != NONE) & (timer.due <= now);
+                    due[count] = *timer;
+                    count += usize::from(is_due);
+                    timer.position |= u32::from(is_due).wrapping_neg();
+                }
+                chunk.removed += (count - earlier) as u32;
+                self.len -= count - earlier;
+                if chunk.removed as usize == len {
+                    self.release(index);
+                }
+                if count >= REPORT {
+                    report(&due[..core::mem::take(&mut count)]);
+                }
+                (index, len) = (next, CHUNK);
+            }
+        }
+        report(&due[..count]);
     }
 }

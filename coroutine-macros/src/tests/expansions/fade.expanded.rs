@@ -94,11 +94,14 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
                             {
                                 elapsed += frame.delta_secs();
                             }
-                            *state = FadeState::Loop1 {
-                                elapsed,
-                                seconds,
-                            };
-                            continue 'step;
+                            #[allow(unreachable_code)]
+                            {
+                                *state = FadeState::Loop1 {
+                                    elapsed,
+                                    seconds,
+                                };
+                                continue 'step;
+                            }
                         }
                         ended => {
                             co_rt::resumed_after_end(

@@ -136,8 +136,11 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                     *state = IntroState::Loop1 {};
                                     continue 'step;
                                 }
-                                *state = IntroState::Join2 {};
-                                continue 'step;
+                                #[allow(unreachable_code)]
+                                {
+                                    *state = IntroState::Join2 {};
+                                    continue 'step;
+                                }
                             }
                         }
                         IntroState::Loop1 { .. } => {
@@ -155,8 +158,11 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                     *state = IntroState::Yield1 {};
                                     return co_rt::Exit::placeholder();
                                 }
-                                *state = IntroState::Join1 {};
-                                continue 'step;
+                                #[allow(unreachable_code)]
+                                {
+                                    *state = IntroState::Join1 {};
+                                    continue 'step;
+                                }
                             }
                         }
                         IntroState::Yield1 { .. } => {
@@ -171,11 +177,17 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                             break 'exit2;
                                         }
                                     }
-                                    *state = IntroState::Loop1 {};
+                                    #[allow(unreachable_code)]
+                                    {
+                                        *state = IntroState::Loop1 {};
+                                        continue 'step;
+                                    }
+                                }
+                                #[allow(unreachable_code)]
+                                {
+                                    *state = IntroState::Join2 {};
                                     continue 'step;
                                 }
-                                *state = IntroState::Join2 {};
-                                continue 'step;
                             }
                         }
                         IntroState::Join1 { .. } => {
@@ -211,8 +223,11 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                             break 'exit3;
                                         };
                                     }
-                                    *state = IntroState::Join2 {};
-                                    continue 'step;
+                                    #[allow(unreachable_code)]
+                                    {
+                                        *state = IntroState::Join2 {};
+                                        continue 'step;
+                                    }
                                 }
                                 {
                                     game.input_locked = false;

@@ -230,26 +230,32 @@ fn locals(
                                                     continue 'step;
                                                 }
                                             }
-                                            co_rt::touch(&items);
-                                            *state = LocalsState::Join1 {
-                                                chosen_arm,
-                                                temporary,
-                                                cursor,
-                                                _lock: kept_lock,
-                                                key: kept_key,
-                                                a,
-                                            };
-                                            continue 'step;
+                                            #[allow(unreachable_code)]
+                                            {
+                                                co_rt::touch(&items);
+                                                *state = LocalsState::Join1 {
+                                                    chosen_arm,
+                                                    temporary,
+                                                    cursor,
+                                                    _lock: kept_lock,
+                                                    key: kept_key,
+                                                    a,
+                                                };
+                                                continue 'step;
+                                            }
                                         }
                                     }
                                 }
                             }
-                            *state = LocalsState::Join2 {
-                                _lock: kept_lock,
-                                key: kept_key,
-                                a: co_rt::keep!(owned a),
-                            };
-                            continue 'step;
+                            #[allow(unreachable_code)]
+                            {
+                                *state = LocalsState::Join2 {
+                                    _lock: kept_lock,
+                                    key: kept_key,
+                                    a: co_rt::keep!(owned a),
+                                };
+                                continue 'step;
+                            }
                         }
                         LocalsState::Call1 { child, .. } => {
                             let returned = step.delegate(child, ());
@@ -284,16 +290,19 @@ fn locals(
                                             break 'exit2;
                                         }
                                     }
-                                    co_rt::touch(&items);
-                                    *state = LocalsState::Join1 {
-                                        chosen_arm,
-                                        temporary,
-                                        cursor,
-                                        _lock: kept_lock,
-                                        key: kept_key,
-                                        a,
-                                    };
-                                    continue 'step;
+                                    #[allow(unreachable_code)]
+                                    {
+                                        co_rt::touch(&items);
+                                        *state = LocalsState::Join1 {
+                                            chosen_arm,
+                                            temporary,
+                                            cursor,
+                                            _lock: kept_lock,
+                                            key: kept_key,
+                                            a,
+                                        };
+                                        continue 'step;
+                                    }
                                 }
                             }
                         }
@@ -348,14 +357,17 @@ fn locals(
                                         }
                                     }
                                 }
-                                co_rt::touch(&items);
-                                *state = LocalsState::Loop1 {
-                                    cursor,
-                                    _lock: kept_lock,
-                                    key: kept_key,
-                                    a,
-                                };
-                                continue 'step;
+                                #[allow(unreachable_code)]
+                                {
+                                    co_rt::touch(&items);
+                                    *state = LocalsState::Loop1 {
+                                        cursor,
+                                        _lock: kept_lock,
+                                        key: kept_key,
+                                        a,
+                                    };
+                                    continue 'step;
+                                }
                             }
                         }
                         LocalsState::Yield1 { .. } => {
@@ -383,14 +395,17 @@ fn locals(
                                         let mut kept_text = saved_text;
                                     }
                                 }
-                                co_rt::touch(&items);
-                                *state = LocalsState::Loop1 {
-                                    cursor,
-                                    _lock: kept_lock,
-                                    key: kept_key,
-                                    a,
-                                };
-                                continue 'step;
+                                #[allow(unreachable_code)]
+                                {
+                                    co_rt::touch(&items);
+                                    *state = LocalsState::Loop1 {
+                                        cursor,
+                                        _lock: kept_lock,
+                                        key: kept_key,
+                                        a,
+                                    };
+                                    continue 'step;
+                                }
                             }
                         }
                         LocalsState::Join2 { .. } => {

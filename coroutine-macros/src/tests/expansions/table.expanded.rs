@@ -141,8 +141,11 @@ fn table(
                                 TableAt::Stepping,
                             ) else { co_rt::never() };
                             {}
-                            *at = TableAt::Loop1 {};
-                            continue 'step;
+                            #[allow(unreachable_code)]
+                            {
+                                *at = TableAt::Loop1 {};
+                                continue 'step;
+                            }
                         }
                         ended => {
                             co_rt::resumed_after_end(
