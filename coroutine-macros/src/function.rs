@@ -115,6 +115,14 @@ impl Function {
         self.derives.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name))
     }
 
+    /// The binding of a context that is passed by value and may be moved.
+    pub fn sent(&self) -> Option<&syn::Pat> {
+        self.context
+            .as_ref()
+            .filter(|context| !types::is_plain(&context.ty))
+            .map(|context| &context.pattern)
+    }
+
     pub fn returns_unit(&self) -> bool {
         matches!(types::unwrapped(&self.output), Type::Tuple(tuple) if tuple.elems.is_empty())
     }

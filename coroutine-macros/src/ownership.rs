@@ -72,10 +72,14 @@ impl<'a> Fate<'a> {
         cuts: &[usize],
         pinned: bool,
     ) -> Self {
-        let mut seeds: Vec<_> = cuts.iter().copied().filter(|&cut| {
-            let is_call = matches!(graph.pieces[graph.nodes[cut].piece].origin, Origin::Suspension(s) if s.is_call);
-            pinned || local.role == Role::Lent && is_call
-        }).collect();
+        let mut seeds: Vec<_> = cuts
+            .iter()
+            .copied()
+            .filter(|&cut| {
+                let is_call = graph.pieces[graph.nodes[cut].piece].origin.is_call();
+                pinned || local.role == Role::Lent && is_call
+            })
+            .collect();
         let uses = |wanted: fn(&Use) -> bool| {
             scope.uses.iter().copied().filter(move |&node| matches!(&graph.nodes[node].event, Event::Use { how, .. } if wanted(how)))
         };

@@ -179,3 +179,18 @@ pub fn upper_camel_case(name: &str) -> String {
 pub fn near(span: Span) -> Span {
     Span::call_site().located_at(span)
 }
+
+/// A name that the user's code cannot see.
+pub fn hygienic(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// The step closure's `Step`.
+pub fn step_name() -> Ident {
+    hygienic("step")
+}
+
+/// What a child has returned.
+pub fn returned_name() -> Ident {
+    hygienic("returned")
+}

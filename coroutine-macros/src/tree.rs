@@ -545,6 +545,11 @@ impl Expr {
 }
 
 impl Program {
+    pub fn add_local(&mut self, local: Local) -> LocalId {
+        self.locals.push(local);
+        self.locals.len() - 1
+    }
+
     /// Whether the value of `expr` certainly has no destructor.
     pub fn is_plain(&self, expr: &Expr) -> bool {
         match &expr.kind {

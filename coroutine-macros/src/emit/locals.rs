@@ -6,12 +6,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Pat;
 
+use super::Emitter;
 use super::state::Field;
-use super::{Emitter, hygienic};
 use crate::flow::{Edge, Event, PieceId, Use};
 use crate::layout::{Restore, ScopeId};
 use crate::ownership::Doubt;
 use crate::pattern::{self, Pattern};
+use crate::tokens::hygienic;
 use crate::tree::{Check, Expr, Local, LocalId, NodeId, Points, Role, View, id};
 use crate::{tokens, types};
 

@@ -8,29 +8,19 @@ mod locals;
 mod pieces;
 mod plain;
 mod state;
+mod step;
 
 pub use editor::broken;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Pat, Type};
 
 use crate::flow::{Graph, PieceId};
 use crate::function::{Function, Parameter};
 use crate::layout::Layout;
+use crate::tokens::{hygienic, step_name};
 use crate::tree::{Program, TargetId};
 use crate::{tokens, types};
-
-fn hygienic(name: &str) -> Ident {
-    format_ident!("{name}", span = Span::mixed_site())
-}
-
-pub fn step_name() -> Ident {
-    hygienic("step")
-}
-
-pub fn returned_name() -> Ident {
-    hygienic("returned")
-}
 
 struct Emitter<'a> {
     function: &'a Function,
@@ -38,6 +28,7 @@ struct Emitter<'a> {
     graph: &'a Graph<'a>,
     layout: &'a Layout<'a>,
     state: state::State,
+    dispatch: step::Dispatch,
     /// The piece being printed.
     piece: PieceId,
     /// The loops, and as `None` the labelled blocks, around the code being printed.
@@ -57,8 +48,18 @@ pub fn machine(
     let state = state::State::new(function, program, graph, layout);
     let (definition, start) = (state.definition(function, program, graph), state.start(function));
     let (breakable, labelled, checked) = Default::default();
-    let mut emitter =
-        Emitter { function, program, graph, layout, state, piece: 0, breakable, labelled, checked };
+    let mut emitter = Emitter {
+        function,
+        program,
+        graph,
+        layout,
+        state,
+        dispatch: step::Dispatch::of(graph),
+        piece: 0,
+        breakable,
+        labelled,
+        checked,
+    };
     let (hoisted, step) = (&program.hoisted, emitter.step());
     // With one child at most, inlining cannot make the code grow exponentially.
     let is_small = graph.nodes.len() < 200
@@ -168,9 +169,8 @@ fn construction(
     let span = tokens::near(function.signature.ident.span());
     if let Some(yields) = &function.yields {
         let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
-        let is_sent =
-            function.context.as_ref().is_some_and(|context| !types::is_plain(&context.ty));
-        let context = if is_sent { hygienic("input").into_token_stream() } else { context };
+        let context =
+            if function.sent().is_some() { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
             co_rt::generator::<#kind, #yields, _, _, _>(#start, || co_rt::generator_step(co_rt::Inferred, #inline |#state, #context, #step| -> #exit { #body }))
         };

@@ -1,4 +1,4 @@
-//! Prints the step: one `match` arm for each piece.
+//! Prints the code of each piece.
 //!
 //! A piece that begins inside nested blocks opens those blocks again, each with its own locals.
 //! So scopes, shadowing and the order of drops stay rustc's business.
@@ -8,18 +8,18 @@ use std::collections::HashMap;
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use super::{Emitter, hygienic, lent_name, returned_name, step_name};
-use crate::flow::{Edge, Meeting, Origin, PieceId};
-use crate::tokens::{group, located};
-use crate::tree::{Block, Expr, Jump, Kind, Stmt, Suspension, TargetId, id};
-use crate::types;
+use super::Emitter;
+use crate::flow::{Edge, Meeting, PieceId};
+use crate::tokens::{group, hygienic, located, step_name};
+use crate::tree::{Block, Expr, Jump, Kind, Stmt, TargetId, id};
 
 /// What each piece holds of some code. The first is the piece that enters it.
 type Parts = Vec<(PieceId, TokenStream)>;
 
 impl Emitter<'_> {
-    pub(super) fn step(&mut self) -> TokenStream {
-        let (body, state, name) = (&self.program.body, hygienic("state"), self.state.name.clone());
+    /// The code of each piece, in their order.
+    pub(super) fn pieces(&mut self) -> Parts {
+        let body = &self.program.body;
         let Kind::Block(block) = &body.kind else { unreachable!("a body is a block") };
         let first = self.restore(0, id(body));
         let mut parts = if body.suspends {
@@ -28,125 +28,7 @@ impl Emitter<'_> {
             vec![(0, [first, self.expr(body)].into_iter().collect())]
         };
         parts.sort_by_key(|(piece, _)| *piece);
-        let peeks = self.state.inner.is_some()
-            || self.state.variants.iter().any(|variant| variant.child.is_some());
-        let arms: Vec<_> =
-            parts.into_iter().map(|(piece, code)| self.piece_arm(piece, &code, peeks)).collect();
-        let scrutinee =
-            if peeks { quote!(#state) } else { quote!(co_rt::replace(#state, #name::Panicked)) };
-        let (function, ended) = (self.function.name(), hygienic("ended"));
-        let mut step = quote! {
-            match #scrutinee {
-                #(#arms)*
-                #ended => co_rt::resumed_after_end(#function, matches!(#ended, #name::Finished)),
-            }
-        };
-        if self.graph.falls_off {
-            let end =
-                if self.function.returns_unit() { quote!(return) } else { quote!(co_rt::never()) };
-            step.extend(quote!(#[allow(unreachable_code)] #end;));
-        }
-        if self.graph.pieces.iter().any(|piece| {
-            !matches!(
-                piece.origin,
-                Origin::Start | Origin::Suspension(Suspension { is_call: false, .. })
-            )
-        }) {
-            let label = resume_label();
-            step = quote!(#label: loop { #step });
-        }
-        let (input, witnesses) = (hygienic("input"), self.witnesses());
-        let input = self.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
-        quote!(#input #witnesses #step)
-    }
-
-    /// The binding of a context that is passed by value and may be moved.
-    fn sent(&self) -> Option<&syn::Pat> {
-        self.function
-            .context
-            .as_ref()
-            .filter(|context| !types::is_plain(&context.ty))
-            .map(|context| &context.pattern)
-    }
-
-    fn piece_arm(&mut self, piece: PieceId, code: &TokenStream, peeks: bool) -> TokenStream {
-        let (state, at, name, input) =
-            (hygienic("state"), hygienic("at"), self.state.name.clone(), hygienic("input"));
-        let (residents, mut own) = self.field_patterns(piece);
-        own.extend(self.state.variants[piece].child.as_ref().map(|_| quote!(..)));
-        let input = self
-            .sent()
-            .filter(|_| self.layout.variants[piece].takes_input)
-            .map(|pattern| quote!(let #pattern = #input.take().unwrap();));
-        let is_resumed = matches!(self.graph.pieces[piece].origin, Origin::Suspension(_));
-        let input = (!is_resumed)
-            .then(|| quote!(co_rt::unlikely();))
-            .into_iter()
-            .chain(input)
-            .collect::<TokenStream>();
-        let whole = self.state.variant(piece, &residents, &own);
-        if !peeks {
-            let code = braced(quote!(#input #code), Span::call_site());
-            return quote!(#whole => #code);
-        }
-        let (poll, peek) = (self.poll(piece), self.state.peek(piece, Some(&hygienic("child"))));
-        let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
-        {
-            Some(inner) => {
-                let (variant, shared) = (&self.state.variants[piece].name, self.shared_residents());
-                quote! {
-                    #[allow(unused_variables)]
-                    let #name::Running { #residents #at } = #state else { co_rt::never() };
-                    let #inner::#variant { #own } = co_rt::replace(#at, #inner::Stepping) else { co_rt::never() };
-                    #shared
-                }
-            }
-            None => {
-                quote!(let #whole = co_rt::replace(#state, #name::Panicked) else { co_rt::never() };)
-            }
-        };
-        quote!(#peek => { #input #poll #take #code })
-    }
-
-    /// Resumes the child where it is, and goes on only once that has returned.
-    fn poll(&mut self, piece: PieceId) -> Option<TokenStream> {
-        let ty = self.state.variants[piece].child.as_ref()?.ty.clone();
-        let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
-        let span = crate::tokens::near(self.graph.pieces[piece].span);
-        let context = lent_name(self.function.context.as_ref(), "context");
-        let call = match (&self.function.yields, &self.function.context) {
-            (None, _) => {
-                let frame = lent_name(self.function.frame.as_ref(), "frame");
-                let call =
-                    hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
-                {
-                    let arguments = located(quote!(#child, #context, #frame), span);
-                    quote!(#step.#call(#arguments))
-                }
-            }
-            (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
-            (_, Some(lent)) => match types::unwrapped(&lent.ty) {
-                syn::Type::Reference(syn::TypeReference { lifetime: None, mutability, .. }) => {
-                    quote_spanned!(span=> #step.delegate(#child, &#mutability *#context))
-                }
-                _ => quote_spanned!(span=> #step.delegate(#child, co_rt::Forward(&#context))),
-            },
-        };
-        let call = located(call, span);
-        let check = self.derive_check(&ty, &quote_spanned!(span=> *#child), span);
-        let suspend = self.jump(Jump::Stop, None, Span::call_site());
-        let is_running = self.program.has_defer.then(|| quote!(&& !#step.is_stopping()));
-        Some(quote!(#check let #returned = #call; if #returned.is_none() #is_running { #suspend; }))
-    }
-
-    /// Leaves for the next piece without suspending.
-    fn go_to(&mut self, exit: usize, target: PieceId) -> TokenStream {
-        let (save, label, input) = (self.save(exit, target), resume_label(), hygienic("input"));
-        let context = lent_name(self.function.context.as_ref(), "context");
-        let input = self.layout.variants[target]
-            .takes_input
-            .then(|| quote!(#input = co_rt::Some(#context);));
-        quote!(#save #input continue #label;)
+        parts
     }
 
     /// Ends each piece that runs into `meeting`.
@@ -179,8 +61,8 @@ impl Emitter<'_> {
             .iter_mut()
             .filter(|(piece, _)| always || self.graph.pieces[*piece].jumps.contains(&jump))
         {
-            let braced = braced(std::mem::take(code), Span::call_site());
-            *code = quote!(#label: #braced);
+            let block = as_block(std::mem::take(code), Span::call_site());
+            *code = quote!(#label: #block);
         }
     }
 
@@ -301,8 +183,8 @@ impl Emitter<'_> {
                 .filter(|jump| self.graph.pieces[*piece].jumps.contains(jump));
             let (label, unsafety) =
                 (jump.map(|jump| self.label(jump)).into_iter(), block.unsafety.iter());
-            let braced = braced(std::mem::take(code), expr.span);
-            *code = quote!(#(#label:)* #(#[allow(unused_unsafe)] #unsafety)* #braced);
+            let block = as_block(std::mem::take(code), expr.span);
+            *code = quote!(#(#label:)* #(#[allow(unused_unsafe)] #unsafety)* #block);
         }
         parts
     }
@@ -322,14 +204,10 @@ impl Emitter<'_> {
 }
 
 /// `code` as a block, unless it is one.
-fn braced(code: TokenStream, span: Span) -> TokenStream {
+pub(super) fn as_block(code: TokenStream, span: Span) -> TokenStream {
     let mut tokens = code.clone().into_iter();
     match (tokens.next(), tokens.next()) {
         (Some(TokenTree::Group(block)), None) if block.delimiter() == Delimiter::Brace => code,
         _ => group(Delimiter::Brace, crate::tokens::near(span), code),
     }
-}
-
-fn resume_label() -> syn::Lifetime {
-    syn::Lifetime::new("'step", Span::mixed_site())
 }

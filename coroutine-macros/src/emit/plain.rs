@@ -4,9 +4,10 @@ use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
-use super::{Emitter, hygienic};
+use super::Emitter;
 use crate::flow::Edge;
 use crate::tokens::group;
+use crate::tokens::hygienic;
 use crate::tree::{Arm, Block, Expr, Head, Jump, Kind, Let, Stmt, TargetId, id};
 
 /// `value`, and then `statements`.
@@ -15,10 +16,6 @@ fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStre
         Some(statements) => quote!((#value, { #statements }).0),
         None => value,
     }
-}
-
-fn braced(span: Span, content: TokenStream) -> TokenStream {
-    group(Delimiter::Brace, span, content)
 }
 
 impl Emitter<'_> {
@@ -34,7 +31,8 @@ impl Emitter<'_> {
             (Some(fills), Kind::Block(Block { tail: None, target: None, .. })) => {
                 quote!({ #tokens #fills })
             }
-            (Some(fills), _) => braced(
+            (Some(fills), _) => group(
+                Delimiter::Brace,
                 Span::call_site(),
                 followed_by(followed_by(tokens, self.clears(expr)), Some(fills)),
             ),
@@ -151,7 +149,7 @@ impl Emitter<'_> {
             block.target.map(|target| self.label(Jump::Break(target))).into_iter(),
             block.unsafety,
         );
-        let content = braced(expr.span, content);
+        let content = group(Delimiter::Brace, expr.span, content);
         quote!(#(#label:)* #unsafety #content)
     }
 

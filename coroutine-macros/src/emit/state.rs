@@ -300,7 +300,8 @@ impl State {
             quote!(#pattern => co_rt::Position::At(#index),)
         });
 
-        let (name, world, child) = (&self.name, super::any_world(), super::hygienic("child"));
+        let (name, world, child) =
+            (&self.name, super::any_world(), crate::tokens::hygienic("child"));
         let calls: Vec<_> = (0..self.variants.len())
             .filter(|&piece| self.variants[piece].child.is_some() && function.yields.is_none())
             .collect();

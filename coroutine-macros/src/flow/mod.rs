@@ -78,6 +78,10 @@ pub enum Origin<'a> {
 }
 
 impl Origin<'_> {
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Suspension(Suspension { is_call: true, .. }))
+    }
+
     /// Whether a machine can be in this variant between resumes.
     pub fn is_resting(self) -> bool {
         matches!(self, Self::Start | Self::Suspension(_))

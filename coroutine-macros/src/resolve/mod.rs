@@ -135,11 +135,6 @@ impl Resolver<'_> {
         Some((*local, name))
     }
 
-    fn add_local(&mut self, local: Local) -> LocalId {
-        self.program.locals.push(local);
-        self.program.locals.len() - 1
-    }
-
     /// Brings the bindings of `pat` into scope.
     fn bind(&mut self, pat: Pat) -> Pattern {
         self.bind_all(pat, false)
@@ -152,7 +147,7 @@ impl Resolver<'_> {
                 constants.extend((name.ident != "None").then(|| name.ident.clone()));
             }
             Pat::Ident(name) if !bindings.iter().any(|(bound, _)| *bound == name.ident) => {
-                let local = self.add_local(Local {
+                let local = self.program.add_local(Local {
                     mutable: name.mutability.is_some() && name.by_ref.is_none(),
                     plain: name.by_ref.is_some(),
                     ..Local::new(name.ident.clone(), Role::User)
@@ -200,7 +195,7 @@ impl Resolver<'_> {
             } else {
                 parameter.received.clone()
             };
-            self.add_local(Local { mutable: true, ..Local::new(name, Role::Hidden) })
+            self.program.add_local(Local { mutable: true, ..Local::new(name, Role::Hidden) })
         });
         self.annotate(whole, &parameter.ty);
         self.program.parameters.push(whole);

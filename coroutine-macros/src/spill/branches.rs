@@ -240,14 +240,14 @@ impl Spiller<'_> {
                 }
                 renamed.entry(local).or_insert_with(|| {
                     let shadowed = self.program.locals[local].shadowed;
-                    self.program.locals.push(Local {
+                    let twin = self.program.add_local(Local {
                         plain: true,
                         mentioned: true,
                         shadowed,
                         ..Local::new(name.ident.clone(), Role::User)
                     });
-                    copy.bindings.push((name.ident.clone(), self.program.locals.len() - 1));
-                    self.program.locals.len() - 1
+                    copy.bindings.push((name.ident.clone(), twin));
+                    twin
                 });
             }
         });

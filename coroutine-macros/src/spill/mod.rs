@@ -71,10 +71,7 @@ impl Spiller<'_> {
     fn new_local(&mut self, name: &str, role: Role, span: Span) -> LocalId {
         let mut name = self.function.names.fresh(name);
         name.set_span(name.span().located_at(span));
-        self.program
-            .locals
-            .push(Local { mutable: role == Role::Temporary, ..Local::new(name, role) });
-        self.program.locals.len() - 1
+        self.program.add_local(Local { mutable: role == Role::Temporary, ..Local::new(name, role) })
     }
 
     fn new_target(&mut self) -> TargetId {
@@ -336,7 +333,7 @@ impl Spiller<'_> {
         });
         if self.program.has_defer {
             let stop = Expr::block(None, vec![Stmt::of(Expr::jump(Jump::Stop))]);
-            let step = crate::emit::step_name();
+            let step = crate::tokens::step_name();
             out.push(Stmt::of(Expr::branch(
                 Expr::verbatim(quote!(#step.is_stopping())),
                 stop,

@@ -49,7 +49,7 @@ impl Spiller<'_> {
         let kind = match expr.kind {
             Kind::Op(op) => return self.operation(out, op, span, is_root),
             Kind::Suspend(suspension) => {
-                let (is_call, returned) = (suspension.is_call, crate::emit::returned_name());
+                let (is_call, returned) = (suspension.is_call, crate::tokens::returned_name());
                 self.suspend(out, suspension, span);
                 let span = crate::tokens::near(span);
                 return if is_call {

@@ -76,15 +76,16 @@ impl<M> Store<M> {
         let machines = &mut self.machines[run.index as usize..][..run.len as usize];
         // Says what is known, so that the loop need not look at it unless the machine uses the frame.
         frame.ledger.dirty = false;
-        let mut offset = 0;
-        while offset < machines.len() {
-            let place = &mut machines[offset];
-            frame.ledger.current.position = run.position + offset as u32;
-            match step(place, world, frame) {
-                CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => {}
-                state => return settle(place, state, &mut frame.ledger),
+        // LLVM unrolls the inner loop if the step is tiny. Left rolled, such a loop runs at half
+        // speed on AMD's processors when the linker happens to put it at the start of a cache line.
+        for (group, number) in machines.as_chunks_mut::<4>().0.iter_mut().zip(run.position / 4..) {
+            for (place, offset) in group.iter_mut().zip(0..4) {
+                frame.ledger.current.position = number * 4 + offset;
+                match step(place, world, frame) {
+                    CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => {}
+                    state => return settle(place, state, &mut frame.ledger),
+                }
             }
-            offset += 1;
         }
     }
 

@@ -84,24 +84,34 @@ fn table(
             co_rt::Inferred,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state, context, step| -> () {
-                'step: loop {
-                    match state {
-                        TableState::Start { .. } => {
-                            co_rt::unlikely();
-                            let TableState::Start { a } = co_rt::replace(
-                                state,
-                                TableState::Panicked,
-                            ) else { co_rt::never() };
-                            needed_by_derive(&a);
-                            let mut cells = [a; 4096];
-                            *state = TableState::Running {
-                                cells,
-                                at: TableAt::Loop1 {},
-                            };
-                            continue 'step;
+                let mut is_first = true;
+                if let TableState::Start { .. } = state {
+                    is_first = false;
+                    let mut once = true;
+                    'step: loop {
+                        if !co_rt::replace(&mut once, false) {
+                            break;
                         }
-                        TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
-                            co_rt::unlikely();
+                        co_rt::unlikely();
+                        let TableState::Start { a } = co_rt::replace(
+                            state,
+                            TableState::Panicked,
+                        ) else { co_rt::never() };
+                        needed_by_derive(&a);
+                        let mut cells = [a; 4096];
+                        *state = TableState::Running {
+                            cells,
+                            at: TableAt::Loop1 {},
+                        };
+                        continue 'step;
+                    }
+                }
+                'step: loop {
+                    match (co_rt::replace(&mut is_first, false), &mut *state) {
+                        (
+                            false,
+                            TableState::Running { at: TableAt::Loop1 { .. }, .. },
+                        ) => {
                             #[allow(unused_variables)]
                             let TableState::Running { cells, at } = state else {
                                 co_rt::never()
@@ -116,7 +126,10 @@ fn table(
                                 return;
                             }
                         }
-                        TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
+                        (
+                            true,
+                            TableState::Running { at: TableAt::Yield1 { .. }, .. },
+                        ) => {
                             #[allow(unused_variables)]
                             let TableState::Running { cells, at } = state else {
                                 co_rt::never()
@@ -131,7 +144,10 @@ fn table(
                                 return;
                             }
                         }
-                        TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
+                        (
+                            true,
+                            TableState::Running { at: TableAt::Yield2 { .. }, .. },
+                        ) => {
                             #[allow(unused_variables)]
                             let TableState::Running { cells, at } = state else {
                                 co_rt::never()
@@ -147,7 +163,7 @@ fn table(
                                 continue 'step;
                             }
                         }
-                        ended => {
+                        (_, ended) => {
                             co_rt::resumed_after_end(
                                 "table",
                                 matches!(ended, TableState::Finished),

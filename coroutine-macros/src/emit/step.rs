@@ -1,0 +1,209 @@
+//! Prints the step: the `match` that has an arm for each piece, and the jumps between the arms.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Lifetime;
+
+use super::pieces::as_block;
+use super::{Emitter, lent_name};
+use crate::flow::{Graph, Origin, PieceId};
+use crate::tokens::{hygienic, located, returned_name, step_name};
+use crate::tree::Jump;
+use crate::types;
+
+/// The form of the `match`. LLVM threads no jump through the head of a loop, so two kinds of body
+/// get a form that keeps their usual resume off it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dispatch {
+    Plain,
+    /// It also matches on whether it is the first round, which LLVM then peels off. With a child,
+    /// that would double the code at each level.
+    Rounds,
+    /// The last piece is a call, and the only suspension. It follows the `match`.
+    Wrapper(PieceId),
+}
+
+impl Dispatch {
+    pub fn of(graph: &Graph) -> Self {
+        let origins = || graph.pieces.iter().map(|piece| piece.origin);
+        let (last, resting) =
+            (graph.pieces.len() - 1, origins().filter(|origin| origin.is_resting()).count());
+        if resting == 2 && graph.pieces[last].origin.is_call() {
+            Self::Wrapper(last)
+        } else if graph.pieces.len() - resting > 0 && !origins().any(Origin::is_call) {
+            Self::Rounds
+        } else {
+            Self::Plain
+        }
+    }
+}
+
+fn label(name: &str) -> Lifetime {
+    Lifetime::new(name, Span::mixed_site())
+}
+
+impl Emitter<'_> {
+    pub(super) fn step(&mut self) -> TokenStream {
+        let (state, name, mut pieces) = (hygienic("state"), self.state.name.clone(), self.pieces());
+        let call = pieces.pop_if(|(piece, _)| self.dispatch == Dispatch::Wrapper(*piece));
+        let peeks = self.state.inner.is_some()
+            || pieces.iter().any(|(piece, _)| self.graph.pieces[*piece].origin.is_call());
+        let (function, ended, is_first) =
+            (self.function.name(), hygienic("ended"), hygienic("is_first"));
+        let has_rounds = self.dispatch == Dispatch::Rounds;
+        let paired = |round: TokenStream, state: TokenStream| {
+            if has_rounds { quote!((#round, #state)) } else { state }
+        };
+let start = has_rounds.then(|| { let (_, code) = pieces.remove(0); let (pattern, code) = self.entry(0, &code, true); let label = label("'step"); quote!(let mut #is_first = true; if let #pattern = #state { #is_first = false; let mut once = true; #label: loop { if !co_rt::replace(&mut once, false) { break; } #code } }) });
+        let mut arms = TokenStream::new();
+        for (piece, code) in &pieces {
+            let ((pattern, code), is_resting) =
+                (self.entry(*piece, code, peeks), self.graph.pieces[*piece].origin.is_resting());
+            let (pattern, code) =
+                (paired(quote!(#is_resting), pattern), as_block(code, Span::call_site()));
+            arms.extend(quote!(#pattern => #code));
+        }
+        let scrutinee = match (peeks, has_rounds) {
+            (true, true) => quote!(&mut *#state),
+            (true, false) => quote!(#state),
+            (false, _) => self.take_state(),
+        };
+        let (scrutinee, other) = (
+            paired(quote!(co_rt::replace(&mut #is_first, false)), scrutinee),
+            paired(quote!(_), quote!(#ended)),
+        );
+        let end = self.graph.falls_off.then(|| {
+            let end =
+                if self.function.returns_unit() { quote!(return) } else { quote!(co_rt::never()) };
+            quote!(#[allow(unreachable_code)] #end;)
+        });
+        let mut step = quote! {
+            match #scrutinee {
+                #arms
+                #other => co_rt::resumed_after_end(#function, matches!(#ended, #name::Finished)),
+            }
+            #end
+        };
+        if let Some((piece, code)) = &call {
+            let ((pattern, code), label, peek) =
+                (self.entry(*piece, code, true), label("'call"), self.state.peek(*piece, None));
+            step = quote! {
+                #label: {
+                    if let #peek = #state { break #label; }
+                    co_rt::unlikely();
+                    #step
+                }
+                #[allow(unreachable_code)]
+                let #pattern = #state else { co_rt::never() };
+                #code #end
+            };
+        }
+        if pieces
+            .iter()
+            .map(|(piece, _)| self.graph.pieces[*piece].origin)
+            .any(|origin| origin.is_call() || !origin.is_resting())
+        {
+            let label = label("'step");
+            step = quote!(#label: loop { #step });
+        }
+        let (input, witnesses) = (hygienic("input"), self.witnesses());
+        let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
+        let round = start;
+        quote!(#input #witnesses #round #step)
+    }
+
+    fn take_state(&self) -> TokenStream {
+        let (state, name) = (hygienic("state"), &self.state.name);
+        quote!(co_rt::replace(#state, #name::Panicked))
+    }
+
+    /// The pattern for a piece and its code. If it `peeks`, it is matched while still in the machine.
+    fn entry(
+        &mut self,
+        piece: PieceId,
+        code: &TokenStream,
+        peeks: bool,
+    ) -> (TokenStream, TokenStream) {
+        let (state, at, name, input) =
+            (hygienic("state"), hygienic("at"), self.state.name.clone(), hygienic("input"));
+        let (residents, mut own) = self.field_patterns(piece);
+        own.extend(self.state.variants[piece].child.as_ref().map(|_| quote!(..)));
+        let is_rare = match self.dispatch {
+            Dispatch::Plain => !matches!(self.graph.pieces[piece].origin, Origin::Suspension(_)),
+            Dispatch::Rounds => piece == 0,
+            Dispatch::Wrapper(_) => false,
+        };
+        let mut first = if is_rare { quote!(co_rt::unlikely();) } else { quote!() };
+        let sent = self.function.sent().filter(|_| self.layout.variants[piece].takes_input);
+        first.extend(sent.map(|pattern| quote!(let #pattern = #input.take().unwrap();)));
+        let whole = self.state.variant(piece, &residents, &own);
+        if !peeks {
+            return (whole, quote!(#first #code));
+        }
+        let (poll, peek) = (self.poll(piece), self.state.peek(piece, Some(&hygienic("child"))));
+        let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
+        {
+            Some(inner) => {
+                let (variant, shared) = (&self.state.variants[piece].name, self.shared_residents());
+                quote! {
+                    #[allow(unused_variables)]
+                    let #name::Running { #residents #at } = #state else { co_rt::never() };
+                    let #inner::#variant { #own } = co_rt::replace(#at, #inner::Stepping) else { co_rt::never() };
+                    #shared
+                }
+            }
+            None => {
+                let taken = self.take_state();
+                quote!(let #whole = #taken else { co_rt::never() };)
+            }
+        };
+        (peek, quote!(#first #poll #take #code))
+    }
+
+    /// Resumes the child where it is, and goes on only once that has returned.
+    fn poll(&mut self, piece: PieceId) -> Option<TokenStream> {
+        let ty = self.state.variants[piece].child.as_ref()?.ty.clone();
+        let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
+        let span = crate::tokens::near(self.graph.pieces[piece].span);
+        let context = lent_name(self.function.context.as_ref(), "context");
+        let call = match (&self.function.yields, &self.function.context) {
+            (None, _) => {
+                let frame = lent_name(self.function.frame.as_ref(), "frame");
+                let call =
+                    hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
+                {
+                    let arguments = located(quote!(#child, #context, #frame), span);
+                    quote!(#step.#call(#arguments))
+                }
+            }
+            (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
+            (_, Some(lent)) => match types::unwrapped(&lent.ty) {
+                syn::Type::Reference(syn::TypeReference { lifetime: None, mutability, .. }) => {
+                    quote_spanned!(span=> #step.delegate(#child, &#mutability *#context))
+                }
+                _ => quote_spanned!(span=> #step.delegate(#child, co_rt::Forward(&#context))),
+            },
+        };
+        let call = located(call, span);
+        let check = self.derive_check(&ty, &quote_spanned!(span=> *#child), span);
+        let suspend = self.jump(Jump::Stop, None, Span::call_site());
+        let is_running = self.program.has_defer.then(|| quote!(&& !#step.is_stopping()));
+        Some(quote!(#check let #returned = #call; if #returned.is_none() #is_running { #suspend; }))
+    }
+
+    /// Leaves for the next piece without suspending.
+    pub(super) fn go_to(&mut self, exit: usize, target: PieceId) -> TokenStream {
+        let (save, input) = (self.save(exit, target), hygienic("input"));
+        let context = lent_name(self.function.context.as_ref(), "context");
+        let input = self.layout.variants[target]
+            .takes_input
+            .then(|| quote!(#input = co_rt::Some(#context);));
+        let (call, step) = (label("'call"), label("'step"));
+        let jump = if self.dispatch == Dispatch::Wrapper(target) {
+            quote!(break #call)
+        } else {
+            quote!(continue #step)
+        };
+        quote!(#save #input #jump;)
+    }
+}
