@@ -54,7 +54,7 @@ impl Emitter<'_> {
         let paired = |round: TokenStream, state: TokenStream| {
             if has_rounds { quote!((#round, #state)) } else { state }
         };
-let start = has_rounds.then(|| { let (_, code) = pieces.remove(0); let (pattern, code) = self.entry(0, &code, true); let label = label("'step"); quote!(let mut #is_first = true; if let #pattern = #state { #is_first = false; let mut once = true; #label: loop { if !co_rt::replace(&mut once, false) { break; } #code } }) });
+        let start = has_rounds.then(|| { let (_, code) = pieces.remove(0); let (pattern, code) = self.entry(0, &code, true); let label = label("'step"); quote!(let mut #is_first = true; if let #pattern = #state { #is_first = false; let mut once = true; #label: loop { if !co_rt::replace(&mut once, false) { break; } #code } }) });
         let mut arms = TokenStream::new();
         for (piece, code) in &pieces {
             let ((pattern, code), is_resting) =

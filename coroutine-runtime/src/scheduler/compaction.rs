@@ -44,6 +44,7 @@ impl Lane {
         self.ended -= self.entries.len() - start;
         self.entries.truncate(start);
         self.tasks.truncate(start);
+        self.tasks.resize(start.next_multiple_of(64), Task::READY);
         self.pages.truncate(start.div_ceil(64));
         self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
         if let Some(last) = self.pages.get_mut(start / 64) {
@@ -72,21 +73,26 @@ impl Lane {
             }
         }
         while live != 0 {
-            let offset = take_lowest(&mut live);
-            let from = number * 64 + offset as usize;
-            let (entry, task, position) = (self.entries[from], self.tasks[from], to as u32);
-            (self.entries[to], self.tasks[to]) = (entry, task);
-            to += 1;
-            if !task.is_plain() {
-                self.leave(Queue::Tick, position);
-                for (queue, word) in self.queues.iter_mut().zip(queued) {
-                    if word >> offset & 1 != 0 {
-                        queue.edit().insert(locate(position));
-                    }
+            let (entries, tasks) = (&mut self.entries[..], &mut self.tasks[..]);
+            let special = core::iter::from_fn(|| (live != 0).then(|| take_lowest(&mut live))).find(
+                |&offset| {
+                    let from = number * 64 + offset as usize;
+                    entries.copy_within(from..from + 1, to);
+                    tasks.copy_within(from..from + 1, to);
+                    to += 1;
+                    !tasks[from].is_plain()
+                },
+            );
+            let Some(offset) = special else { break };
+            let position = to as u32 - 1;
+            self.leave(Queue::Tick, position);
+            for (queue, word) in self.queues.iter_mut().zip(queued) {
+                if word >> offset & 1 != 0 {
+                    queue.edit().insert(locate(position));
                 }
-                self.set_involved(position, involved >> offset & 1 != 0);
-                moved(task, entry.serial(), position);
             }
+            self.set_involved(position, involved >> offset & 1 != 0);
+            moved(self.tasks[to - 1], self.entries[to - 1].serial(), position);
         }
         to
     }

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::time::Duration;
 
+use super::lane::Queue;
 use super::ledger::{Books, Ledger};
 use super::pool::{self, Slot};
 use crate::{Cause, CoroutineId, Script, Tags};
@@ -68,8 +69,11 @@ impl<W> Frame<W> {
 
 impl<W: 'static> Frame<W> {
     pub(super) fn add<M: Script<W> + 'static>(&mut self, tags: Tags, machine: M) -> CoroutineId {
-        let pool = self.ledger.pool_of(TypeId::of::<M>(), machine.name());
-        let (id, index) = self.ledger.spawn(pool, tags);
+        let pool = self.ledger.books.pool_of(TypeId::of::<M>(), machine.name());
+        let (id, task, index) = self.ledger.books.spawn(pool, tags);
+        if self.ledger.pass == Some(Queue::Tick) {
+            self.ledger.admit_to_tick(task);
+        }
         let arrivals = &mut pool::store::<W, M>(pool::slot(&mut self.inboxes, pool)).arrivals;
         self.full_inboxes.extend(arrivals.is_empty().then_some(pool));
         arrivals.push((index, machine));

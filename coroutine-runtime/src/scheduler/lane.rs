@@ -107,10 +107,14 @@ pub(crate) struct Run {
 /// A run is looked for again after each wait that it stops at, so it cannot be too long.
 const PAGES_IN_A_RUN: usize = 32;
 
+/// Up to half may have ended, and a [`Due`](super::batch::Due) needs one more bit.
+const MOST_POSITIONS: usize = 1 << 31;
+
 #[derive(Default)]
 pub(crate) struct Lane {
     /// In spawn order, as `tasks` is.
     pub entries: Vec<Entry>,
+    /// It is filled up to a whole page with [`Task::READY`].
     pub tasks: Vec<Task>,
     pub pages: Vec<Page>,
     pub queues: [Bits; 3],
@@ -126,11 +130,10 @@ impl Lane {
     pub fn push(&mut self, entry: Entry) -> u32 {
         let position = self.entries.len() as u32;
         let (number, bit) = locate(position);
-        self.entries.push(entry);
-        self.tasks.push(Task::READY);
-        if number >= self.pages.len() {
+        if position.is_multiple_of(64) {
             self.add_page(entry);
         }
+        self.entries.push(entry);
         let page = &mut self.pages[number];
         page.live |= bit;
         if page.pool != entry.pool().into() {
@@ -144,7 +147,9 @@ impl Lane {
 
     #[cold]
     fn add_page(&mut self, first: Entry) {
+        assert!(self.entries.len() < MOST_POSITIONS, "a scheduler holds at most 2^30 coroutines");
         self.pages.push(Page::of(&[first]));
+        self.tasks.resize(self.pages.len() * 64, Task::READY);
         self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
     }
 

@@ -124,7 +124,6 @@ pub(crate) struct Ledger {
     pub interrupted: bool,
     pub faults: VecDeque<Fault>,
     pub handles: Vec<Handle>,
-    pub last_type: Option<(TypeId, u16)>,
 }
 
 impl Books {
@@ -210,6 +209,41 @@ impl Books {
         pool
     }
 
+    pub fn pool_of(&mut self, type_id: TypeId, function: &'static str) -> u16 {
+        let pool = match self.types.binary_search_by_key(&type_id, |(known, _)| *known) {
+            Ok(found) => self.types[found].1,
+            // A function keeps the place in `grouped` order that it had before a save.
+            Err(at) => match self
+                .shelves
+                .iter()
+                .position(|shelf| shelf.type_id.is_none() && shelf.function == function)
+            {
+                Some(pool) => {
+                    self.shelves[pool].type_id = Some(type_id);
+                    self.types.insert(at, (type_id, pool as u16));
+                    pool as u16
+                }
+                None => self.add_shelf(Some(type_id), function),
+            },
+        };
+        self.shelves[usize::from(pool)].name = function;
+        pool
+    }
+
+    /// Adds a coroutine, and gives the place for its machine.
+    #[inline(always)]
+    pub fn spawn(&mut self, pool: u16, tags: Tags) -> (CoroutineId, Handle, u32) {
+        let serial = self.next_serial;
+        assert!(serial < CoroutineId::MAX_SERIAL, "a scheduler spawns at most 2^48 coroutines");
+        self.next_serial += 1;
+        let index = self.take_place(pool);
+        let task = self.add_task(serial, pool, index);
+        if tags.name.is_some() || tags.owner.is_some() {
+            self.tag(task, tags);
+        }
+        (CoroutineId::new(serial, task.lane), task, index)
+    }
+
     #[inline]
     pub fn take_place(&mut self, pool: u16) -> u32 {
         let shelf = &mut self.shelves[usize::from(pool)];
@@ -266,53 +300,8 @@ impl Ledger {
         (self.dirty, self.interrupted) = (true, true);
     }
 
-    #[inline]
-    pub fn pool_of(&mut self, type_id: TypeId, function: &'static str) -> u16 {
-        match self.last_type {
-            Some((last, pool)) if last == type_id => pool,
-            _ => self.find_pool(type_id, function),
-        }
-    }
-
-    fn find_pool(&mut self, type_id: TypeId, function: &'static str) -> u16 {
-        let books = &mut self.books;
-        let pool = match books.types.binary_search_by_key(&type_id, |(known, _)| *known) {
-            Ok(found) => books.types[found].1,
-            // A function keeps the place in `grouped` order that it had before a save.
-            Err(at) => match books
-                .shelves
-                .iter()
-                .position(|shelf| shelf.type_id.is_none() && shelf.function == function)
-            {
-                Some(pool) => {
-                    books.shelves[pool].type_id = Some(type_id);
-                    books.types.insert(at, (type_id, pool as u16));
-                    pool as u16
-                }
-                None => books.add_shelf(Some(type_id), function),
-            },
-        };
-        (books.shelves[usize::from(pool)].name, self.last_type) = (function, Some((type_id, pool)));
-        pool
-    }
-
-    /// Adds a coroutine, and gives the place for its machine.
-    #[inline(always)]
-    pub fn spawn(&mut self, pool: u16, tags: Tags) -> (CoroutineId, u32) {
-        let (serial, index) = (self.books.next_serial, self.books.take_place(pool));
-        assert!(serial < CoroutineId::MAX_SERIAL, "a scheduler spawns at most 2^48 coroutines");
-        self.books.next_serial += 1;
-        let task = self.books.add_task(serial, pool, index);
-        if tags.name.is_some() || tags.owner.is_some() {
-            self.books.tag(task, tags);
-        }
-        if self.pass == Some(Queue::Tick) {
-            self.admit_to_tick(task);
-        }
-        (CoroutineId::new(serial, task.lane), index)
-    }
-
-    fn admit_to_tick(&mut self, task: Handle) {
+    /// Has one that was spawned during a tick run in it.
+    pub fn admit_to_tick(&mut self, task: Handle) {
         self.spawns = self.spawns.saturating_add(1);
         if self.spawns > SPAWNS_PER_TICK {
             let next_tick = Deadline::exact(self.books.now[Clock::Frames as usize] + 1);
@@ -324,7 +313,6 @@ impl Ledger {
             self.books.lane(task).set_involved(task.position, true);
             self.late.push(Reverse(task));
         }
-        self.interrupt();
     }
 
     /// Takes a coroutine off the books. Its machine is the caller's to dispose of.

@@ -71,6 +71,8 @@ type Handler<W> = Box<dyn FnMut(&mut W, Fault)>;
 pub struct Scheduler<W> {
     pub(crate) frame: Frame<W>,
     pub(crate) pools: Vec<Slot<W>>,
+    /// Where the next spawn looks first.
+    last_pool: u16,
     handler: Option<Handler<W>>,
     step_hook: Option<fn(&mut W, &mut Frame<W>)>,
     /// The coroutine whose panic is unwinding.
@@ -97,6 +99,7 @@ impl<W: 'static> Scheduler<W> {
         Self {
             frame: Frame::new(Books::new(grouped, [0; 3])),
             pools: Vec::new(),
+            last_pool: 0,
             handler: None,
             step_hook: None,
             casualty: None,
@@ -107,13 +110,19 @@ impl<W: 'static> Scheduler<W> {
 
     #[inline(always)]
     fn add<M: Script<W> + 'static>(&mut self, tags: Tags, machine: M) -> CoroutineId {
-        let ledger = &mut self.frame.ledger;
-        let pool = ledger.pool_of(TypeId::of::<M>(), machine.name());
-        let (id, index) = ledger.spawn(pool, tags);
-        match self.pools.get_mut(usize::from(pool)).and_then(|slot| slot.as_mut()?.downcast()) {
-            Some(store) => store.put(index, machine),
-            None => pool::store::<W, M>(pool::slot(&mut self.pools, pool)).put(index, machine),
-        }
+        let store = match self
+            .pools
+            .get_mut(usize::from(self.last_pool))
+            .and_then(|slot| slot.as_mut()?.downcast())
+        {
+            Some(store) => store,
+            None => {
+                self.last_pool = self.frame.ledger.books.pool_of(TypeId::of::<M>(), machine.name());
+                pool::store::<W, M>(pool::slot(&mut self.pools, self.last_pool))
+            }
+        };
+        let (id, _, index) = self.frame.ledger.books.spawn(self.last_pool, tags);
+        store.put(index, machine);
         id
     }
 

@@ -213,7 +213,7 @@ impl<W: 'static> Scheduler<W> {
     pub(super) fn run_first_step(&mut self, world: &mut W, id: CoroutineId) {
         let ledger = &mut self.frame.ledger;
         ledger.books.compact(id.lane().into());
-        let last = ledger.books.lanes[usize::from(id.lane())].tasks.len() as u32 - 1;
+        let last = ledger.books.lanes[usize::from(id.lane())].entries.len() as u32 - 1;
         let mut task = Some(Handle { lane: id.lane(), position: last });
         (ledger.interrupted, ledger.dirty) = (false, false);
         self.guarded(world, None, |this, world| {

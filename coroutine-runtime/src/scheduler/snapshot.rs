@@ -56,7 +56,6 @@ impl<W: 'static> Scheduler<W> {
         // If a destructor or a `clone` panics, this leaves an empty scheduler, not a broken one.
         let mut books = core::mem::replace(&mut ledger.books, Books::new(true, [0; 3]));
         let mut pools = core::mem::take(&mut self.pools);
-        ledger.last_type = None;
         copy_pools(&snapshot.pools, &mut pools).expect(CLONED_BEFORE);
         self.pools = pools;
         books.clone_from(&snapshot.books);
