@@ -14,6 +14,9 @@ pub const ITERATOR_CONSUMERS: &str = "chain cloned collect copied count cycle en
     filter_map flat_map flatten fold for_each fuse inspect last map map_while max max_by \
     max_by_key min min_by min_by_key partition peekable product reduce rev rfold scan skip \
     skip_while step_by sum take take_while unzip zip";
+/// Methods that advance an `Iterator` through a `&mut`.
+pub const ITERATOR_ADVANCERS: &str = "all any by_ref find find_map next next_back nth nth_back \
+    position rfind rposition try_fold try_for_each try_rfold";
 /// Methods that take an `Option`, a `Result` or an array by value, and have generic parameters.
 pub const WRAPPER_CONSUMERS: &str = "and and_then filter inspect inspect_err is_err_and is_none_or \
     is_ok_and is_some_and map map_err map_or map_or_else ok_or ok_or_else or or_else \
@@ -55,6 +58,10 @@ pub fn first_argument(ty: &Type) -> Option<&Type> {
 
 fn is_scalar(ty: &Type) -> bool {
     last_segment(ty).is_some_and(|segment| lists(SCALARS, &segment.ident))
+}
+
+pub fn is_inclusive_range(ty: &Type) -> bool {
+    last_segment(ty).is_some_and(|segment| segment.ident == "RangeInclusive")
 }
 
 /// Whether `ty` certainly has no destructor.

@@ -5,11 +5,10 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
-use crate::combinators::combinator;
+use crate::combinators::{REGISTERED, combinator};
 use crate::scheduler::map::{Key, Topic};
 use crate::scheduler::waiting::Armed;
 use crate::scheduler::{FNV_START, fnv};
-use crate::wait::Until;
 use crate::{
     Call, Clocks, CoroutineId, CoroutineState, Ending, Frame, NotClone, Script, Signal, Wait,
     Waiting,
@@ -108,7 +107,7 @@ impl<W, T: Clone + 'static> Script<W> for Receive<T> {
             }
         }
         frame.ledger.await_also(Armed::Key(Key(Topic::Channel, channel)));
-        CoroutineState::Yielded(Wait(Until::Registered))
+        CoroutineState::Yielded(REGISTERED)
     }
 
     fn name(&self) -> &'static str {
@@ -149,7 +148,7 @@ impl<W> Script<W> for Ended {
                 return CoroutineState::Complete(ending);
             }
         }
-        CoroutineState::Yielded(Wait(Until::Registered))
+        CoroutineState::Yielded(REGISTERED)
     }
 
     fn name(&self) -> &'static str {
@@ -213,6 +212,10 @@ mod flag {
             } else {
                 CoroutineState::Yielded(Wait::next_frame())
             }
+        }
+
+        fn uses_frame() -> bool {
+            false
         }
 
         fn name(&self) -> &'static str {

@@ -31,7 +31,7 @@ pub enum Ending {
 pub struct Fault {
     /// The coroutine.
     pub id: CoroutineId,
-    /// The function that was spawned.
+    /// The function that was spawned, or the one that [`Frame::report`](crate::Frame::report) names.
     pub function: &'static str,
     /// The name that it was spawned with, unless it had already been stopped.
     pub name: Option<String>,

@@ -25,7 +25,8 @@ pub trait Script<W> {
     /// Runs pending clean-up, when it is stopped or loses a race. It is dropped afterwards.
     fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
 
-    /// Whether [`step`](Self::step) may use its `frame`. If not, the scheduler can batch its work.
+    /// Whether [`step`](Self::step) may use its `frame` for more than the delta. If not, the
+    /// scheduler batches its work, and may give it a stand-in.
     #[doc(hidden)]
     #[must_use]
     fn uses_frame() -> bool

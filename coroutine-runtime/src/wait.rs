@@ -124,6 +124,10 @@ impl<W> Script<W> for Wait {
         }
     }
 
+    fn uses_frame() -> bool {
+        false
+    }
+
     fn name(&self) -> &'static str {
         "wait"
     }

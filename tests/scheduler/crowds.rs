@@ -58,3 +58,58 @@ fn waits_ids_and_order_hold_while_a_crowd_is_compacted() {
         assert_eq!(scheduler.len(), running.len());
     }
 }
+
+#[co::coroutine]
+fn timekeeper(#[context] total: &mut f32, #[frame] frame: &mut Frame<f32>) {
+    *total += frame.delta_secs();
+    yield_!(Wait::fixed_update());
+    *total += frame.delta().as_secs_f32();
+}
+
+#[test]
+fn a_batch_reads_the_delta_of_its_call() {
+    let (mut scheduler, mut total) = (Scheduler::new(), 0.0);
+    (0..100).for_each(|_| _ = scheduler.spawn(timekeeper()));
+    scheduler.set_time_scale(5.0);
+    scheduler.tick(&mut total, TENTH);
+    assert_eq!(total, 50.0);
+    scheduler.fixed_tick(&mut total, TENTH * 20);
+    assert_eq!((total, scheduler.len()), (250.0, 0));
+}
+
+#[test]
+fn any_other_use_of_the_frame_reaches_the_scheduler() {
+    macro_rules! passing {
+        ($($code:tt)*) => { $($code)* };
+    }
+    macro_rules! check {
+        (|$frame:ident| $body:block) => {{
+            #[co::coroutine]
+            fn parent(#[frame] $frame: &mut Frame<f32>) $body
+            let mut scheduler = Scheduler::new();
+            scheduler.spawn(parent());
+            scheduler.tick(&mut 0.0, TENTH);
+            assert_eq!(scheduler.len(), 1, "{}", stringify!($body));
+        }};
+    }
+    #[co::coroutine]
+    fn child(#[frame] frame: &mut Frame<f32>) {
+        frame.spawn(timekeeper());
+    }
+    check!(|frame| {
+        Frame::spawn(frame, timekeeper());
+    });
+    check!(|frame| {
+        [frame.delta()].iter().for_each(|_| _ = frame.spawn(timekeeper()));
+    });
+    check!(|frame| {
+        passing!(let _ = frame.spawn(timekeeper()););
+    });
+    check!(|frame| {
+        defer! { frame.spawn(timekeeper()); }
+    });
+    check!(|frame| {
+        assert_eq!(frame.delta(), TENTH);
+        yield_from!(child());
+    });
+}

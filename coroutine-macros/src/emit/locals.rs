@@ -208,6 +208,7 @@ impl<'a> Emitter<'a> {
     /// Stores the variant of `target`.
     pub(super) fn save(&mut self, exit: usize, target: PieceId) -> TokenStream {
         self.piece = self.graph.nodes[exit].piece;
+        let checks = self.range_checks(exit, target);
         let (variant, span) =
             (&self.state.variants[target], tokens::near(self.graph.pieces[target].span));
         let entry = |name: &Ident, value: TokenStream| {
@@ -248,7 +249,33 @@ impl<'a> Emitter<'a> {
                 }
                 None => (hygienic("state"), self.state.variant(target, &residents, &own)),
             };
-        tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span)
+        let store = tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span);
+        quote!(#checks #store)
+    }
+
+    /// Refuses to serialise a `RangeInclusive` that this piece may have used up.
+    fn range_checks(&self, exit: usize, target: PieceId) -> TokenStream {
+        let may_have_advanced = |field: &&Field| {
+            self.uses(field.scope)
+                .filter(|&(node, _)| node < exit && self.graph.nodes[node].piece == self.piece)
+                .any(|(_, how)| match how {
+                    Use::Method(name, _) => types::lists(types::ITERATOR_ADVANCERS, name),
+                    Use::Mutate | Use::Unclear => self.local(field.scope).is_spelled_as_range,
+                    _ => false,
+                })
+        };
+        let fields = self.state.variants[target].fields.iter().filter(|field| {
+            let local = self.local(field.scope);
+            self.function.derives("Serialize")
+                && local.mutable
+                && local.role == Role::User
+                && !matches!(field.restore, Restore::Slot(_))
+        });
+        let check = |field: &Field| {
+            let place = self.place(field.scope);
+            quote_spanned!(tokens::near(self.local(field.scope).name.span())=> co_rt::require!(saved_whole, #place);)
+        };
+        fields.filter(may_have_advanced).map(check).collect()
     }
 
     /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
@@ -275,12 +302,20 @@ impl<'a> Emitter<'a> {
                 let name = &self.layout.carried[&scope].slots[slot];
                 quote!(mut #name)
             }
-            Restore::Resident if self.layout.variants[piece].in_place => self.local(scope).name.to_token_stream(),
+            Restore::Resident if self.layout.variants[piece].in_place => {
+                self.local(scope).name.to_token_stream()
+            }
             // Leave rustc the user's own `mut` of a parameter to warn of.
-            _ if piece == 0 && !self.may_be_mutated(scope) => match self.function.parameters.iter().find(|p| matches!(&p.pattern, Pat::Ident(name) if name.ident == self.local(scope).name && name.by_ref.is_none())) {
-                Some(parameter) => parameter.pattern.to_token_stream(),
-                None => self.binding(scope),
-            },
+            _ if piece == 0 && !self.may_be_mutated(scope) => {
+                let is_its_own = |pattern: &&Pat| matches!(pattern, Pat::Ident(name) if name.ident == self.local(scope).name && name.by_ref.is_none());
+                let own = self
+                    .function
+                    .parameters
+                    .iter()
+                    .map(|parameter| &parameter.pattern)
+                    .find(is_its_own);
+                own.map_or_else(|| self.binding(scope), ToTokens::to_token_stream)
+            }
             _ => self.binding(scope),
         }
     }

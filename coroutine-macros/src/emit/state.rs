@@ -6,11 +6,12 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use crate::fingerprint::Fingerprint;
-use crate::flow::{Event, Graph, Origin, PieceId};
+use crate::flow::{Event, Graph, Origin, PieceId, Use};
 use crate::function::Function;
 use crate::layout::{Layout, Restore, ScopeId};
 use crate::tokens::upper_camel_case;
 use crate::tree::{Program, Role};
+use crate::types::lists;
 
 pub struct Field {
     pub name: Ident,
@@ -322,7 +323,7 @@ impl State {
             });
         }
         let children: Vec<_> = children.collect();
-        if function.frame.is_some() {
+        if uses_frame(program, graph) {
             methods.push(quote!(
                 fn uses_frame() -> bool {
                     true
@@ -373,6 +374,19 @@ impl State {
             }
         }
     }
+}
+
+/// Whether the body may do more with its frame than to read the delta.
+fn uses_frame(program: &Program, graph: &Graph) -> bool {
+    // A procedural macro can name it unseen.
+    program.frame.is_some() && program.has_unknown_macro
+        || graph.nodes.iter().any(|node| match node.event {
+            Event::Use { how: Use::Method(name, 0), .. } if lists("delta delta_secs", name) => {
+                false
+            }
+            Event::Use { local, .. } => Some(local) == program.frame,
+            _ => false,
+        })
 }
 
 fn parameters_fingerprint(function: &Function) -> Fingerprint {

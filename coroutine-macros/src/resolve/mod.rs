@@ -26,6 +26,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         targets: Vec::new(),
         parameters: Vec::new(),
         context: None,
+        frame: None,
         body: Expr::block(None, Vec::new()),
         hoisted: Vec::new(),
         has_unknown_macro: false,
@@ -44,7 +45,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         labels: HashSet::new(),
     };
     resolver.program.context = function.context.as_ref().and_then(|context| resolver.lent(context));
-    function.frame.as_ref().and_then(|frame| resolver.lent(frame));
+    resolver.program.frame = function.frame.as_ref().and_then(|frame| resolver.lent(frame));
     let mut statements: Vec<_> =
         function.parameters.iter().filter_map(|p| resolver.parameter(p)).collect();
     let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
@@ -167,6 +168,7 @@ impl Resolver<'_> {
     fn annotate(&mut self, local: LocalId, ty: &Type) {
         let local = &mut self.program.locals[local];
         (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
+        local.is_spelled_as_range = types::is_inclusive_range(ty);
         local.ty = Some(ty.clone());
         if let Type::Reference(reference) = types::unwrapped(ty) {
             local.points = if reference.mutability.is_some() {
@@ -275,6 +277,10 @@ impl Resolver<'_> {
             if self.program.locals[local].points == Points::Outside {
                 self.program.locals[local].points = Points::Reference { unique: false };
             }
+        }
+        if let (Some(local), Some(init)) = (pattern.single(), &init) {
+            self.program.locals[local].is_spelled_as_range |=
+                init.unparenthesised().shape() == Some(&Shape::Range);
         }
         Let {
             attributes: statement.attrs,

@@ -24,6 +24,32 @@ combinator! {
     }
 }
 
+/// The methods of a `Script<W>` that wraps the one machine `M` in its field `branch`.
+macro_rules! script_of_branch {
+    () => {
+        fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+            self.branch.machine.stop(world, frame);
+        }
+
+        fn name(&self) -> &'static str {
+            self.branch.machine.name()
+        }
+
+        fn try_clone(&self) -> Result<Self, crate::NotClone> {
+            Ok(Self { branch: self.branch.try_clone::<W>()?, ..*self })
+        }
+
+        fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
+            self.branch.machine.clone_output(output)
+        }
+
+        fn failure(&self, output: &M::Output) -> Option<alloc::string::String> {
+            self.branch.machine.failure(output)
+        }
+    };
+}
+pub(super) use script_of_branch;
+
 impl<M> Branch<M> {
     pub(crate) fn new(machine: M) -> Self {
         Self { machine, armed: Armed::NotStarted }

@@ -1,16 +1,15 @@
 //! Runs a machine on a clock of its own, which moves in equal steps.
 
-use alloc::string::String;
 use core::time::Duration;
 
-use super::branch::{Branch, REGISTERED};
+use super::branch::{Branch, REGISTERED, script_of_branch};
 use super::combinator;
 use crate::scheduler::clock::{Carry, Clock, Times};
 use crate::scheduler::lane::Queue;
 use crate::scheduler::turn::OwnTime;
 use crate::scheduler::waiting::Armed;
 use crate::wait::nanos;
-use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
+use crate::{Call, Clocks, CoroutineState, Frame, Script, Wait};
 
 const MOST_STEPS: u64 = 64;
 
@@ -112,14 +111,6 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
         )
     }
 
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.branch.machine.stop(world, frame);
-    }
-
-    fn name(&self) -> &'static str {
-        self.branch.machine.name()
-    }
-
     fn describe(&self, _: &Clocks) -> Call {
         Call {
             children: [self.branch.describe::<W>(&Clocks(self.now()))].into(),
@@ -127,15 +118,5 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
         }
     }
 
-    fn try_clone(&self) -> Result<Self, NotClone> {
-        Ok(Self { branch: self.branch.try_clone::<W>()?, ..*self })
-    }
-
-    fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
-        self.branch.machine.clone_output(output)
-    }
-
-    fn failure(&self, output: &M::Output) -> Option<String> {
-        self.branch.machine.failure(output)
-    }
+    script_of_branch!();
 }

@@ -6,6 +6,7 @@ mod lists;
 mod pairs;
 mod strand;
 
+pub(crate) use branch::REGISTERED;
 pub use fixed_step::{FixedStep, fixed_step};
 pub use lists::{JoinAll, List, RaceAll, join_all, race_all};
 pub use pairs::{

@@ -1,14 +1,13 @@
 //! The building block for combinators of one's own.
 
-use alloc::string::String;
 use core::array;
 
-use super::branch::{Branch, REGISTERED};
+use super::branch::{Branch, REGISTERED, script_of_branch};
 use super::combinator;
 use crate::scheduler::clock::{Carry, Times};
 use crate::scheduler::turn::OwnTime;
 use crate::scheduler::waiting::Armed;
-use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
+use crate::{Call, Clocks, CoroutineState, Frame, Script, Wait};
 
 combinator! {
     /// One of several machines that share a coroutine, with a wait and clocks of its own.
@@ -88,27 +87,9 @@ impl<W, M: Script<W>> Script<W> for Strand<M> {
         CoroutineState::Yielded(REGISTERED)
     }
 
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.branch.machine.stop(world, frame);
-    }
-
-    fn name(&self) -> &'static str {
-        self.branch.machine.name()
-    }
-
     fn describe(&self, clocks: &Clocks) -> Call {
         self.branch.describe::<W>(&Clocks(self.clocks(clocks.0)))
     }
 
-    fn try_clone(&self) -> Result<Self, NotClone> {
-        Ok(Self { branch: self.branch.try_clone::<W>()?, ..*self })
-    }
-
-    fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
-        self.branch.machine.clone_output(output)
-    }
-
-    fn failure(&self, output: &M::Output) -> Option<String> {
-        self.branch.machine.failure(output)
-    }
+    script_of_branch!();
 }

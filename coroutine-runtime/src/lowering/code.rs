@@ -86,7 +86,7 @@ pub(super) fn conjure<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0) };
     #[allow(unsafe_code)]
     // SAFETY: They capture nothing, so that value has no bytes and vouches for nothing.
-    unsafe {
-        core::mem::zeroed()
+    const {
+        unsafe { core::mem::zeroed() }
     }
 }

@@ -10,7 +10,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::marker::PhantomData;
-use core::ops::Deref;
+use core::ops::{Deref, RangeInclusive};
 use core::panic::UnwindSafe;
 
 use super::cursor::Text;
@@ -99,6 +99,7 @@ tests! {
     is_copy: [T: Copy] T;
     is_deref: [T: Deref + ?Sized] T;
     is_drop: [T: HasDrop] T;
+    is_inclusive_range: [T] RangeInclusive<T>;
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
     is_reference: [T: Reference] T;

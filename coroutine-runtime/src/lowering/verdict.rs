@@ -250,6 +250,9 @@ macro_rules! __require {
     (@primitive_assignment $probe:ident) => {
         $probe.is_scalar()
     };
+    (@saved_whole $probe:ident) => {
+        $probe.is_inclusive_range().not()
+    };
     (@standard $probe:ident) => {
         $probe.peel().peel().peel().is_standard()
     };
@@ -288,6 +291,9 @@ pub mod holds {
         primitive_assignment: PrimitiveAssignment,
             "this assignment would have to hold its left side across the suspension",
             "suspend first, in a `let` of its own";
+        saved_whole: SavedWhole,
+            "serde forgets that a `RangeInclusive` has run out, so this one could give its last item again after a load",
+            "use a half-open range, or put the range in the head of a `for` loop";
         standard: Standard,
             "this borrow would have to be made again after the suspension, which would run your code twice",
             "clone the value, or borrow it again yourself after the suspension";

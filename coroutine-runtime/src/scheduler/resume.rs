@@ -78,14 +78,20 @@ impl<M> Store<M> {
         frame.ledger.dirty = false;
         // LLVM unrolls the inner loop if the step is tiny. Left rolled, such a loop runs at half
         // speed on AMD's processors when the linker happens to put it at the start of a cache line.
-        for (group, number) in machines.as_chunks_mut::<4>().0.iter_mut().zip(run.position / 4..) {
-            for (place, offset) in group.iter_mut().zip(0..4) {
-                frame.ledger.current.position = number * 4 + offset;
+        // Iterators would be slow in debug builds.
+        let (mut rest, mut position) = (machines, run.position);
+        while let Some((group, after)) = rest.split_first_chunk_mut::<4>() {
+            let mut offset = 0;
+            while offset < 4 {
+                let place = &mut group[offset];
+                frame.ledger.current.position = position;
                 match step(place, world, frame) {
                     CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => {}
                     state => return settle(place, state, &mut frame.ledger),
                 }
+                (offset, position) = (offset + 1, position + 1);
             }
+            rest = after;
         }
     }
 

@@ -47,9 +47,6 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
                 _ => co_rt::Position::Panicked,
             }
         }
-        fn uses_frame() -> bool {
-            true
-        }
     }
     co_rt::script::<
         Game,

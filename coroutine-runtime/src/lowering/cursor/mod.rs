@@ -1,8 +1,8 @@
 //! Positions in a slice or a string, from which a `for` loop builds its iterator again at each step.
 //!
-//! Each kind has `step`, which gives an iterator over the rest that moves the position along, and
-//! `current`, which gives the last item again. Both take the source, and a function that makes the
-//! user's iterator from it.
+//! Each kind has `step`, which gives an iterator over the rest that moves the position along. Those
+//! whose items borrow also have `current`, which gives the last item again. Both take the source,
+//! and a function that makes the user's iterator from it.
 
 mod adaptors;
 

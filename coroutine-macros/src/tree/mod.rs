@@ -1,0 +1,327 @@
+//! The tree that all passes share.
+//!
+//! Control flow has a node of its own. Any other expression is an [`Op`]: its operands, how each is
+//! accessed, and a way to print the user's tokens around them again.
+
+mod methods;
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::{Attribute, Lifetime, Type};
+
+use crate::pattern::Pattern;
+
+pub type LocalId = usize;
+pub type TargetId = usize;
+/// Identifies a node by its address, once the tree has stopped changing.
+pub type NodeId = usize;
+
+pub fn id<T>(node: &T) -> NodeId {
+    std::ptr::from_ref(node).addr()
+}
+
+pub struct Program {
+    pub locals: Vec<Local>,
+    /// The label of each loop and labelled block.
+    pub targets: Vec<Option<Lifetime>>,
+    pub parameters: Vec<LocalId>,
+    pub context: Option<LocalId>,
+    pub frame: Option<LocalId>,
+    pub body: Expr,
+    /// Items of suspending blocks, which must be visible to every piece of the body.
+    pub hoisted: Vec<TokenStream>,
+    pub has_unknown_macro: bool,
+    pub has_defer: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    User,
+    /// Carries a value from one generated statement to another.
+    Hidden,
+    /// Stands for a temporary, so it must drop at the end of the user's statement.
+    Temporary,
+    /// A parameter that each resume provides anew.
+    Lent,
+}
+
+/// What a local is known to point to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Points {
+    Unknown,
+    /// It is a shared reference into the caller's data, and can simply be saved.
+    Outside,
+    /// It is a reference, possibly to another local.
+    Reference {
+        unique: bool,
+    },
+    IntoContext,
+    /// It is a raw pointer to another local.
+    AtLocal,
+}
+
+pub struct Local {
+    pub name: Ident,
+    pub role: Role,
+    pub mutable: bool,
+    pub ty: Option<Type>,
+    /// It certainly has no destructor.
+    pub plain: bool,
+    pub maybe_large: bool,
+    /// Its type or its first value says that it is a range.
+    pub is_spelled_as_range: bool,
+    pub points: Points,
+    pub shadowed: bool,
+    pub mentioned: bool,
+    pub view: Option<Rc<View>>,
+    /// If it is a closure, whether that is a `move` closure.
+    pub closure: Option<bool>,
+}
+
+impl Local {
+    pub fn new(name: Ident, role: Role) -> Self {
+        Self {
+            name,
+            role,
+            mutable: false,
+            ty: None,
+            plain: false,
+            maybe_large: false,
+            is_spelled_as_range: false,
+            points: Points::Unknown,
+            shadowed: false,
+            mentioned: false,
+            view: None,
+            closure: None,
+        }
+    }
+}
+
+/// How to make borrows of other locals again after a resume: `let pattern: ty = source;`.
+pub struct View {
+    pub pattern: syn::Pat,
+    pub ty: Option<Type>,
+    pub source: Expr,
+    /// What must hold for `source` to run no user code and to give the same borrows.
+    pub checks: Vec<(Check, Expr)>,
+    pub needs: Vec<LocalId>,
+}
+
+impl View {
+    pub fn closure_arity(&self) -> Option<usize> {
+        if let Kind::Closure(closure) = &self.source.kind { closure.arity } else { None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Check {
+    /// A field access or `*` on this place runs no user `Deref`.
+    Transparent,
+    /// Indexing this place, or calling an accessor on it, is the standard library's.
+    Standard,
+    /// Only that it is not a reference that has been pointed elsewhere, as for the two above.
+    Unmoved,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Access {
+    Value,
+    Borrow,
+    BorrowMut,
+    /// A method's receiver or a callee: moved or borrowed, depending on types.
+    Receiver,
+    /// The base of a field, an index or a `*`: accessed as the whole expression is.
+    Base,
+    Write,
+    /// Named inside a macro, in tokens that we cannot change.
+    Opaque,
+    /// Named only for its type.
+    None,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Shape {
+    Field,
+    Index,
+    Deref,
+    Paren,
+    Reference,
+    RawReference,
+    Method {
+        name: Ident,
+        turbofish: bool,
+    },
+    /// `constructor` if the callee is spelled like a tuple struct or variant.
+    Call {
+        constructor: bool,
+        small: bool,
+    },
+    Assign,
+    CompoundAssign,
+    /// An operator: the result has no destructor if no operand has.
+    Operator,
+    Range,
+    /// A tuple or an array.
+    List,
+    Struct,
+    Cast {
+        plain: bool,
+    },
+    /// A macro that may evaluate its operands in any way, or not at all.
+    Macro(MacroKind),
+    /// A macro in a closure that catches its `return`.
+    Intercepted,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MacroKind {
+    Known,
+    Diverging,
+    /// It may hide a `return`.
+    Unknown,
+    /// It may also hide a `let`.
+    Declaring,
+}
+
+pub type Render = Rc<dyn Fn(&[TokenStream]) -> TokenStream>;
+
+#[derive(Clone)]
+pub struct Op {
+    pub shape: Shape,
+    pub operands: Vec<(Access, Expr)>,
+    pub render: Render,
+}
+
+#[derive(Clone)]
+pub struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+    /// It holds a suspension, or a `defer!` that has yet to be lowered.
+    pub suspends: bool,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    Literal(TokenStream),
+    /// A path that is not a local.
+    Path(TokenStream),
+    Var(LocalId, Ident),
+    Op(Op),
+    Block(Block),
+    If {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Option<Box<Expr>>,
+    },
+    /// A `let` in a condition.
+    Let(Pattern, Box<Expr>),
+    /// `&&` or `||`.
+    Lazy {
+        operator: syn::BinOp,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    Match {
+        scrutinee: Box<Expr>,
+        arms: Vec<Arm>,
+    },
+    Loop {
+        target: TargetId,
+        head: Head,
+        body: Box<Expr>,
+    },
+    Jump(Jump, Option<Box<Expr>>),
+    Try(Box<Expr>),
+    Closure(Closure),
+    Suspend(Suspension),
+}
+
+/// A closure or an `async` block.
+#[derive(Clone)]
+pub struct Closure {
+    pub by_move: bool,
+    /// `None` for an `async` block.
+    pub arity: Option<usize>,
+    pub own_locals: std::ops::Range<LocalId>,
+    pub head: TokenStream,
+    pub body: Box<Expr>,
+}
+
+impl Closure {
+    pub fn each_capture(&self, access: Access, visit: &mut dyn FnMut(LocalId, Access, &Expr)) {
+        self.body.each_use(access, &mut |local, access, place| {
+            if !self.own_locals.contains(&local) {
+                visit(local, access, place);
+            }
+        });
+    }
+}
+
+#[derive(Clone)]
+pub struct Suspension {
+    /// `yield_from!` rather than `yield_!`.
+    pub is_call: bool,
+    pub operand: Box<Expr>,
+    pub label: Option<syn::LitStr>,
+    /// The operand as written.
+    pub source: TokenStream,
+    /// The heads of the `for` loops around it, which give their saved positions a meaning.
+    pub loops: TokenStream,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Jump {
+    Break(TargetId),
+    Continue(TargetId),
+    Return,
+    /// Leaves a coroutine that is being stopped, after its `defer!`s.
+    Stop,
+}
+
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each loop")]
+pub enum Head {
+    Forever,
+    While(Box<Expr>),
+    For(Pattern, Box<Expr>),
+}
+
+#[derive(Clone)]
+pub struct Arm {
+    pub attributes: Vec<Attribute>,
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Default)]
+pub struct Block {
+    pub target: Option<TargetId>,
+    pub unsafety: Option<syn::Token![unsafe]>,
+    /// It exists only to end the scope of hidden locals that have been moved, and needs no braces.
+    pub transparent: bool,
+    pub statements: Vec<Stmt>,
+    pub tail: Option<Box<Expr>>,
+}
+
+#[derive(Clone)]
+pub enum Stmt {
+    Let(Box<Let>),
+    /// With its semicolon, unless it is block-like and has none.
+    Expr(Expr, Option<Span>),
+    /// In a suspending block, each piece repeats it: it is a `use` or a `macro_rules!`.
+    Item(TokenStream),
+    Defer(Expr),
+}
+
+#[derive(Clone)]
+pub struct Let {
+    pub attributes: Vec<Attribute>,
+    pub span: Span,
+    pub pattern: Pattern,
+    pub ty: Option<Type>,
+    pub init: Option<Expr>,
+    pub otherwise: Option<Expr>,
+}
