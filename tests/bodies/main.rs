@@ -97,6 +97,7 @@ macro_rules! same {
 
 mod borrows;
 mod expressions;
+mod forms;
 mod moves;
 mod names;
 mod signatures;

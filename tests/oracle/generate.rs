@@ -61,6 +61,7 @@ enum Type {
     Choice,
     List,
     Closure,
+    Table,
 }
 
 struct Variable {
@@ -176,6 +177,7 @@ impl Writer {
             4 => format!("{}.spend()", self.take(Type::Guard)?),
             5 => format!("Guard({}).peek()", self.id()),
             6 => format!("{}(2)", self.read(Type::Closure)?),
+            7 => format!("{}[roll(3) as usize]", self.read(Type::Table)?),
             8..=10 => {
                 let child = if self.is_script { "script_child" } else { "child" };
                 format!("yield_from!({child}({}, {}))", self.value(Type::Guard), self.number())
@@ -235,10 +237,10 @@ impl Writer {
     fn statements(&mut self, most: u8) -> String {
         let count = self.rng.u8(1..=most);
         let mut statement = || loop {
-            let kinds = if self.fuel == 0 { 20 } else { 36 };
+            let kinds = if self.fuel == 0 { 23 } else { 39 };
             let kind = self.rng.u8(..kinds);
-            self.fuel = self.fuel.saturating_sub(u32::from(kind >= 20));
-            if let Some(text) = if kind < 20 { self.simple(kind) } else { self.compound(kind - 20) }
+            self.fuel = self.fuel.saturating_sub(u32::from(kind >= 23));
+            if let Some(text) = if kind < 23 { self.simple(kind) } else { self.compound(kind - 23) }
             {
                 return text;
             }
@@ -313,6 +315,23 @@ impl Writer {
                 let value = self.number();
                 format!("{0} += {value}; {0} %= 100;", self.change(Type::Number)?)
             }
+            20 => {
+                let (id, pause) = (self.id(), self.suspension());
+                let name = self.variable(Type::Table);
+                format!(
+                    "{pause}; let mut {name} = [{id}; 40]; {}; {name}[1] += 1;",
+                    self.suspension()
+                )
+            }
+            21 => {
+                let (value, name) = (self.number(), self.change(Type::Table)?);
+                if self.rng.bool() {
+                    format!("{name}[2] = {value};")
+                } else {
+                    format!("{name} = [{value}; 40];")
+                }
+            }
+            22 => format!("log!(\"{{:?}}\", &{}[..3]);", self.read(Type::Table)?),
             _ => return None,
         })
     }

@@ -242,7 +242,8 @@ impl<'a> Emitter<'a> {
             .filter(|(_, restore)| *restore == Restore::Remade { named: true });
         let views = views.map(|&(scope, _)| self.place(scope));
         let (place, value) =
-            match self.state.inner.as_ref().filter(|_| self.layout.variants[self.piece].in_place) {
+            match self.state.inner_of(target).filter(|_| self.layout.variants[self.piece].in_place)
+            {
                 Some(inner) => {
                     let variant = &variant.name;
                     (hygienic("at"), quote!(#inner::#variant { #own }))
@@ -260,7 +261,9 @@ impl<'a> Emitter<'a> {
                 .filter(|&(node, _)| node < exit && self.graph.nodes[node].piece == self.piece)
                 .any(|(_, how)| match how {
                     Use::Method(name, _) => types::lists(types::ITERATOR_ADVANCERS, name),
-                    Use::Mutate | Use::Unclear => self.local(field.scope).is_spelled_as_range,
+                    Use::Mutate | Use::Unclear => {
+                        self.local(field.scope).spelling == types::Spelling::InclusiveRange
+                    }
                     _ => false,
                 })
         };
@@ -302,9 +305,6 @@ impl<'a> Emitter<'a> {
                 let name = &self.layout.carried[&scope].slots[slot];
                 quote!(mut #name)
             }
-            Restore::Resident if self.layout.variants[piece].in_place => {
-                self.local(scope).name.to_token_stream()
-            }
             // Leave rustc the user's own `mut` of a parameter to warn of.
             _ if piece == 0 && !self.may_be_mutated(scope) => {
                 let is_its_own = |pattern: &&Pat| matches!(pattern, Pat::Ident(name) if name.ident == self.local(scope).name && name.by_ref.is_none());
@@ -332,7 +332,7 @@ impl<'a> Emitter<'a> {
         for (index, &Field { ref name, scope, restore, .. }) in
             self.state.variants[piece].fields.iter().enumerate()
         {
-            let is_direct = index < direct || restore == Restore::Resident && in_place;
+            let is_direct = index < direct && !(restore == Restore::Resident && in_place);
             let binding = if is_direct {
                 self.restored_binding(piece, scope, restore)
             } else {
@@ -344,18 +344,6 @@ impl<'a> Emitter<'a> {
             if restore == Restore::Resident { &mut residents } else { &mut own }.extend(pattern);
         }
         (residents, own)
-    }
-
-    /// Keeps residents that are not `mut` from being changed in place.
-    pub(super) fn shared_residents(&self) -> TokenStream {
-        let names = self
-            .layout
-            .residents
-            .iter()
-            .map(|&scope| self.local(scope))
-            .filter(|local| !local.mutable)
-            .map(|local| &local.name);
-        quote!(#(#[allow(unused_variables)] let #names = &*#names;)*)
     }
 
     pub(super) fn derive_check(
@@ -406,7 +394,12 @@ impl<'a> Emitter<'a> {
                 _ => {
                     let Field { name, ty, .. } = &self.state.variants[piece].fields[field - 1];
                     let (name, ty) = (Self::waiting_name(name), ty.clone());
-                    if index >= direct && !(restore == Restore::Resident && variant.in_place) {
+                    if restore == Restore::Resident && variant.in_place {
+                        let (local, mutability) = (&local.name, local.mutable.then(|| quote!(mut)));
+                        code.extend(
+                            quote!(#[allow(unused_variables)] let #local = &#mutability *#name;),
+                        );
+                    } else if index >= direct {
                         code.extend(quote!(let #binding = #name;));
                     }
                     let span = local.name.span();

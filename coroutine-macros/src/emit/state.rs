@@ -25,6 +25,7 @@ pub struct Variant {
     /// In the order of declaration.
     pub fields: Vec<Field>,
     pub child: Option<Field>,
+    is_inside: bool,
 }
 
 pub struct State {
@@ -121,9 +122,14 @@ impl State {
                 scope: usize::MAX,
                 restore: Restore::Saved,
             });
-            Variant { name, fields, child }
+            Variant { name, fields, child, is_inside: variant.is_inside }
         });
         Self { variants: variants.collect(), name, inner }
+    }
+
+    /// The inner enum, if the variant of `piece` is in it.
+    pub fn inner_of(&self, piece: PieceId) -> Option<&Ident> {
+        self.inner.as_ref().filter(|_| self.variants[piece].is_inside)
     }
 
     /// The pattern or the expression for the variant of `piece`, given those of its fields.
@@ -134,7 +140,7 @@ impl State {
         own: &TokenStream,
     ) -> TokenStream {
         let (name, variant) = (&self.name, &self.variants[piece].name);
-        match self.inner.as_ref().filter(|_| piece > 0) {
+        match self.inner_of(piece) {
             Some(inner) => quote!(#name::Running { #residents at: #inner::#variant { #own } }),
             None => quote!(#name::#variant { #own }),
         }
@@ -147,7 +153,7 @@ impl State {
                 if name == binding { quote!(#binding,) } else { quote!(#name: #binding,) }
             });
         let (name, variant) = (&self.name, &self.variants[piece].name);
-        match self.inner.as_ref().filter(|_| piece > 0) {
+        match self.inner_of(piece) {
             Some(inner) => quote!(#name::Running { at: #inner::#variant { #own .. }, .. }),
             None => quote!(#name::#variant { #own .. }),
         }
@@ -200,27 +206,41 @@ impl State {
             quote!(#attribute #name { #(#fields),* })
         };
         // Those that serde skips come last: in a binary format it misnumbers the variants after one.
-        let (resting, passing): (Vec<_>, Vec<_>) =
-            (0..self.variants.len()).partition(|&piece| graph.pieces[piece].origin.is_resting());
-        let (mut variants, passing) =
-            (resting.into_iter().map(print), passing.into_iter().map(print));
-        let enums = if let Some(inner) = &self.inner {
-            let (start, residents) = (
-                variants.next(),
-                self.variants[1].fields.iter().rev().filter(|f| f.restore == Restore::Resident),
-            );
-            let residents = residents.map(|Field { name, ty, .. }| quote!(#name: #ty));
-            let own = all()
-                .skip(self.variants[0].fields.len())
-                .filter(|field| field.restore != Restore::Resident);
-            let own = Self::parameters(own);
-            quote! {
-                #derive enum #name<#(#parameters),*> { #start, Running { at: #inner<#(#own),*>, #(#residents),* }, Finished, Panicked }
-                #derive enum #inner<#(#own),*> { #(#variants,)* #(#passing,)* #skip Stepping }
-            }
-        } else {
-            quote!(#derive enum #name<#(#parameters),*> { #(#variants,)* Finished, Panicked, #(#passing,)* })
+        let listed = |is_inside, is_resting| {
+            let is_meant = move |&piece: &PieceId| {
+                (self.variants[piece].is_inside, graph.pieces[piece].origin.is_resting())
+                    == (is_inside, is_resting)
+            };
+            let variants = (0..self.variants.len()).filter(is_meant).map(print);
+            quote!(#(#variants,)*)
         };
+        let inside = || self.variants.iter().filter(|variant| variant.is_inside);
+        let (running, inner) = self
+            .inner
+            .as_ref()
+            .zip(inside().next())
+            .map(|(inner, first)| {
+                let is_resident = |field: &&Field| field.restore == Restore::Resident;
+                let residents = first
+                    .fields
+                    .iter()
+                    .rev()
+                    .filter(is_resident)
+                    .map(|Field { name, ty, .. }| quote!(#name: #ty));
+                let own = inside().flat_map(|variant| variant.fields.iter().chain(&variant.child));
+                let (own, resting, passing) = (
+                    Self::parameters(own.filter(|field| !is_resident(field))),
+                    listed(true, true),
+                    listed(true, false),
+                );
+                (
+                    quote!(Running { at: #inner<#(#own),*>, #(#residents),* },),
+                    quote!(#derive enum #inner<#(#own),*> { #resting #passing #skip Stepping }),
+                )
+            })
+            .unzip();
+        let (resting, passing) = (listed(false, true), listed(false, false));
+        let enums = quote!(#derive enum #name<#(#parameters),*> { #resting #running Finished, Panicked, #passing } #inner);
         let traits = derived_traits(function, &quote!(co_rt));
         let check =
             (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));

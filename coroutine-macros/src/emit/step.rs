@@ -144,12 +144,10 @@ impl Emitter<'_> {
         let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
         {
             Some(inner) => {
-                let (variant, shared) = (&self.state.variants[piece].name, self.shared_residents());
+                let variant = &self.state.variants[piece].name;
                 quote! {
-                    #[allow(unused_variables)]
                     let #name::Running { #residents #at } = #state else { co_rt::never() };
                     let #inner::#variant { #own } = co_rt::replace(#at, #inner::Stepping) else { co_rt::never() };
-                    #shared
                 }
             }
             None => {

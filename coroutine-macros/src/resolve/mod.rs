@@ -18,6 +18,7 @@ use crate::tree::{
     Access, Arm, Block, Closure, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Points,
     Program, Role, Shape, Stmt, TargetId,
 };
+use crate::types::Spelling;
 use crate::{conditional, tokens, types};
 
 pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -> Program {
@@ -168,7 +169,7 @@ impl Resolver<'_> {
     fn annotate(&mut self, local: LocalId, ty: &Type) {
         let local = &mut self.program.locals[local];
         (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
-        local.is_spelled_as_range = types::is_inclusive_range(ty);
+        local.spelling = Spelling::of_type(ty);
         local.ty = Some(ty.clone());
         if let Type::Reference(reference) = types::unwrapped(ty) {
             local.points = if reference.mutability.is_some() {
@@ -265,6 +266,7 @@ impl Resolver<'_> {
             pat => (pat, None),
         };
         let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
+        let spelling = init.as_ref().map(Spelling::of_value);
         let init = init.map(|init| self.expr(init));
         let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
         // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
@@ -278,9 +280,10 @@ impl Resolver<'_> {
                 self.program.locals[local].points = Points::Reference { unique: false };
             }
         }
-        if let (Some(local), Some(init)) = (pattern.single(), &init) {
-            self.program.locals[local].is_spelled_as_range |=
-                init.unparenthesised().shape() == Some(&Shape::Range);
+        if let Some((local, spelling)) =
+            pattern.single().zip(spelling.filter(|&spelling| spelling != Spelling::Other))
+        {
+            self.program.locals[local].spelling = spelling;
         }
         Let {
             attributes: statement.attrs,

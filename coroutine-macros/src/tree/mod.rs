@@ -11,6 +11,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Attribute, Lifetime, Type};
 
 use crate::pattern::Pattern;
+use crate::types::Spelling;
 
 pub type LocalId = usize;
 pub type TargetId = usize;
@@ -69,8 +70,7 @@ pub struct Local {
     /// It certainly has no destructor.
     pub plain: bool,
     pub maybe_large: bool,
-    /// Its type or its first value says that it is a range.
-    pub is_spelled_as_range: bool,
+    pub spelling: Spelling,
     pub points: Points,
     pub shadowed: bool,
     pub mentioned: bool,
@@ -88,7 +88,7 @@ impl Local {
             ty: None,
             plain: false,
             maybe_large: false,
-            is_spelled_as_range: false,
+            spelling: Spelling::Other,
             points: Points::Unknown,
             shadowed: false,
             mentioned: false,

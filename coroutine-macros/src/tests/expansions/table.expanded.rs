@@ -112,12 +112,12 @@ fn table(
                             false,
                             TableState::Running { at: TableAt::Loop1 { .. }, .. },
                         ) => {
-                            #[allow(unused_variables)]
-                            let TableState::Running { cells, at } = state else {
-                                co_rt::never()
-                            };
+                            let TableState::Running { cells: saved_cells, at } = state
+                            else { co_rt::never() };
                             let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
                             else { co_rt::never() };
+                            #[allow(unused_variables)]
+                            let cells = &mut *saved_cells;
                             needed_by_derive(&*cells);
                             {
                                 (*cells)[0] += 1;
@@ -130,14 +130,14 @@ fn table(
                             true,
                             TableState::Running { at: TableAt::Yield1 { .. }, .. },
                         ) => {
-                            #[allow(unused_variables)]
-                            let TableState::Running { cells, at } = state else {
-                                co_rt::never()
-                            };
+                            let TableState::Running { cells: saved_cells, at } = state
+                            else { co_rt::never() };
                             let TableAt::Yield1 {} = co_rt::replace(
                                 at,
                                 TableAt::Stepping,
                             ) else { co_rt::never() };
+                            #[allow(unused_variables)]
+                            let cells = &mut *saved_cells;
                             {
                                 step.yields((*cells)[1]);
                                 *at = TableAt::Yield2 {};
@@ -148,14 +148,14 @@ fn table(
                             true,
                             TableState::Running { at: TableAt::Yield2 { .. }, .. },
                         ) => {
-                            #[allow(unused_variables)]
-                            let TableState::Running { cells, at } = state else {
-                                co_rt::never()
-                            };
+                            let TableState::Running { cells: saved_cells, at } = state
+                            else { co_rt::never() };
                             let TableAt::Yield2 {} = co_rt::replace(
                                 at,
                                 TableAt::Stepping,
                             ) else { co_rt::never() };
+                            #[allow(unused_variables)]
+                            let cells = &mut *saved_cells;
                             {}
                             #[allow(unreachable_code)]
                             {

@@ -1,16 +1,14 @@
 //! Gathers the fate of each local into the variants of the enum, and into the statements that the
 //! emitter has to add.
-//!
-//! Moving a large local out of the enum and back would make each resume cost its size. So the
-//! outermost locals that every variant holds become *residents*: they sit once in a `Running`
-//! variant, beside an inner enum, and most pieces use them there.
+
+mod residents;
 
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Span};
 use syn::Error;
 
-use crate::flow::{Edge, Event, Graph, Origin, PieceId, Scope, Use};
+use crate::flow::{Edge, Event, Graph, PieceId, Scope, Use};
 use crate::function::Function;
 use crate::ownership::{Doubt, Fate, Status};
 use crate::tree::{NodeId, Points, Program, Role, id};
@@ -38,6 +36,9 @@ pub enum Restore {
 pub struct Variant {
     /// In the order of declaration.
     pub restores: Vec<(ScopeId, Restore)>,
+    /// It is in the inner enum, beside the residents.
+    pub is_inside: bool,
+    /// Its piece uses the residents where they are.
     pub in_place: bool,
     /// It needs the value that was sent in.
     pub takes_input: bool,
@@ -113,88 +114,6 @@ impl<'a> Planner<'a, '_> {
         Fate::new(self.graph, scope, &self.program.locals[scope.local], self.cuts_in(scope), pinned)
     }
 
-    /// Residents drop after all else, so no local with a destructor may be declared before one.
-    fn choose_residents(&mut self) {
-        let (graph, program) = (self.graph, self.program);
-        // A save made at a label has to fit a later version, which might choose other residents.
-        let is_labelled = |origin| matches!(origin, Origin::Suspension(s) if s.label.is_some());
-        if self.cuts.len() < 2 || graph.pieces.iter().any(|piece| is_labelled(piece.origin)) {
-            return;
-        }
-        let mut residents = Vec::new();
-        for (index, scope) in graph
-            .scopes
-            .iter()
-            .enumerate()
-            .take_while(|(_, scope)| scope.nodes.start < self.cuts[1])
-        {
-            let local = &program.locals[scope.local];
-            if scope.block != id(&program.body)
-                || local.role == Role::Lent
-                || local.plain && !local.maybe_large
-                || local.view.is_some()
-            {
-                continue;
-            }
-            let fate = self.fate(scope, false);
-            let is_needed = |&cut: &usize| {
-                let is_whole = |&exit: &usize| {
-                    !fate.may_drop()
-                        || fate.status(exit).is_some_and(|status| status.held == Some(0))
-                };
-                let is_join = matches!(graph.pieces[graph.nodes[cut].piece].origin, Origin::Join);
-                fate.is_live_after(cut) || is_join && graph.nodes[cut].before.iter().all(is_whole)
-            };
-            let has_namesake =
-                || program.locals.iter().filter(|other| other.name == local.name).count() > 1;
-            if scope.initialised && self.cuts[1..].iter().all(is_needed) && !has_namesake() {
-                residents.push(index);
-            } else if fate.may_drop()
-                && (self.cuts[1]..scope.nodes.end).any(|node| {
-                    fate.status(node).is_some_and(|status| *status != Status::default())
-                })
-            {
-                break;
-            }
-        }
-        while residents
-            .pop_if(|&mut last| !program.locals[graph.scopes[last].local].maybe_large)
-            .is_some()
-        {}
-        for variant in &mut self.layout.variants[1..] {
-            variant.in_place = !residents.is_empty();
-        }
-        self.layout.residents = residents;
-    }
-
-    /// A piece takes the residents out of the enum unless a `&mut` to each is sure to do as well.
-    fn check_in_place(&mut self, scope: &Scope, fate: &Fate) {
-        let mutable = self.program.locals[scope.local].mutable;
-        let uses = scope.uses.iter().filter_map(|&node| match self.graph.nodes[node].event {
-            Event::Use { how, whole, .. } => Some((node, self.graph.nodes[node].piece, how, whole)),
-            _ => None,
-        });
-        let refilled: HashSet<_> = uses
-            .clone()
-            .filter(|(node, ..)| self.graph.assignments.contains_key(node))
-            .map(|(_, piece, ..)| piece)
-            .collect();
-        for (node, piece, how, whole) in uses {
-            let fits = match how {
-                _ if self.graph.verbatim.contains(&node) => false,
-                Use::Borrow | Use::Through => true,
-                Use::Mutate | Use::Assign => mutable,
-                Use::Split(_) => false,
-                Use::Value | Use::Method(..) | Use::Unclear => {
-                    fate.is_live_after(node)
-                        && (whole || !refilled.contains(&piece))
-                        && (mutable || !self.function.may_hold_unique_borrow())
-                }
-            };
-            self.layout.variants[piece].in_place &= fits;
-        }
-    }
-
     fn place(&mut self, index: ScopeId) {
         let (graph, scope) = (self.graph, &self.graph.scopes[index]);
         let (local, cuts) = (&self.program.locals[scope.local], self.cuts_in(scope).to_vec());
@@ -206,7 +125,10 @@ impl<'a> Planner<'a, '_> {
             return;
         }
         let is_resident = self.layout.residents.contains(&index);
-        let fate = self.fate(scope, is_resident);
+        let fate = self.fate(
+            scope,
+            is_resident && self.layout.variants[1..].iter().all(|variant| variant.is_inside),
+        );
         if local.role == Role::Lent {
             for (variant, piece) in self.layout.variants.iter_mut().zip(&graph.pieces) {
                 variant.takes_input =
