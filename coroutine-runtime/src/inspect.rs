@@ -193,7 +193,7 @@ impl<W: 'static> Scheduler<W> {
     fn report_on(&self, task: Handle) -> Report {
         let books = &self.frame.ledger.books;
         let (entry, tags) = (books.entry(task), books.tags(task));
-        let pool = self.pools[usize::from(entry.pool())].as_ref().expect("a coroutine has a pool");
+        let pool = &self.pools[usize::from(entry.pool())];
         let (mut call, size) = pool.describe(entry.index, &Clocks(books.local_now(task)));
         call.set_wait(Clocks(books.frozen_now(task)).waiting(books.single_wait(task)));
         Report {

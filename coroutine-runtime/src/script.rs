@@ -26,7 +26,7 @@ pub trait Script<W> {
     fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
 
     /// Whether [`step`](Self::step) may use its `frame` for more than the delta. If not, the
-    /// scheduler batches its work, and may give it a stand-in.
+    /// scheduler puts off its bookkeeping.
     #[doc(hidden)]
     #[must_use]
     fn uses_frame() -> bool

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::scheduler::mail::{Letter, Post};
-use crate::scheduler::pool::{self, Slot};
+use crate::scheduler::pool::Slot;
 use crate::{CoroutineId, Owner, Script};
 
 /// The coroutines and events that a save may hold, each under a key that outlives renames.
@@ -127,7 +127,7 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 fn placer<W: 'static, M: Script<W> + 'static>(machine: M) -> Placer<W> {
-    Box::new(|slot, index| pool::store::<W, M>(slot).put(index, machine))
+    Box::new(|slot, index| slot.store::<M>().put(index, machine))
 }
 
 impl<W: 'static> Registry<W> {

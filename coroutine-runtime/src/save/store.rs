@@ -96,8 +96,7 @@ impl<'a, W: 'static> Writer<'a, W> {
         &self,
         Location { id, pool: function, index }: Location,
     ) -> Result<Machine, SaveError> {
-        let pool =
-            self.snapshot.pools[usize::from(function)].as_ref().expect("a coroutine has a pool");
+        let pool = &self.snapshot.pools[usize::from(function)];
         let (machine, name): (&dyn Any, _) = pool.machine(index);
         let entry = self.entries[usize::from(function)].ok_or(SaveError::Unregistered(name))?;
         let state = (entry.write)(machine).map_err(|reason| SaveError::Unwritable(name, reason))?;

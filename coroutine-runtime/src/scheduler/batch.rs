@@ -1,34 +1,57 @@
-//! The next few hundred coroutines to resume, and what they have left to do.
+//! The next few hundred coroutines to resume.
 //!
-//! Each stage is a short loop over the whole batch, so that its cache misses overlap.
+//! Each stage of resuming them is a short loop over the whole batch, so that its cache misses overlap.
 
 use alloc::vec::Vec;
 
 use super::NONE;
 use super::bits::take_lowest;
 use super::lane::{Lane, Queue};
-use crate::wait::Until;
+use super::task::Entry;
 
 /// A batch ends with the page that takes it to this length.
 pub(super) const LONGEST: usize = 256;
 
+/// A position, above what its turn has to mind.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Due {
-    /// Its position, above whether it is [involved](super::lane::Page::involved).
-    key: u32,
-    pub index: u32,
-}
+pub(crate) struct Ticket(u32);
 
-impl Due {
+impl Ticket {
+    const INVOLVED: u32 = 1;
+    const IN_PHASE: u32 = 2;
+
+    #[inline(always)]
+    pub fn new(position: u32, queue: Queue, is_involved: bool) -> Self {
+        Self(
+            position << 2
+                | if queue == Queue::Tick { 0 } else { Self::IN_PHASE }
+                | u32::from(is_involved),
+        )
+    }
+
     #[inline(always)]
     pub fn position(self) -> u32 {
-        self.key >> 1
+        self.0 >> 2
+    }
+
+    /// See [`Page::involved`](super::lane::Page::involved).
+    #[inline(always)]
+    pub fn is_involved(self) -> bool {
+        self.0 & Self::INVOLVED != 0
     }
 
     #[inline(always)]
-    pub fn is_involved(self) -> bool {
-        self.key & 1 != 0
+    pub fn is_in_phase(self) -> bool {
+        self.0 & Self::IN_PHASE != 0
     }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Due {
+    pub ticket: Ticket,
+    pub index: u32,
+    /// It is a `u16`, but one store is faster than two.
+    pub pool: u32,
 }
 
 /// A list whose room is made in advance, so that a loop which adds to it has no call in it.
@@ -37,7 +60,16 @@ pub(crate) struct List<T> {
     pub len: usize,
 }
 
-impl<T> List<T> {
+impl<T: Clone> List<T> {
+    /// For a batch out of this many coroutines.
+    #[inline]
+    pub fn make_room(&mut self, coroutines: usize, filler: T) {
+        let room = coroutines.min(LONGEST + 64);
+        if room > self.room.len() {
+            self.room.resize(room, filler);
+        }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, item: T) {
         self.room[self.len] = item;
@@ -61,25 +93,13 @@ pub(crate) struct Batch {
     pub due: List<Due>,
     /// They are few for their pages, so their machines are unlikely to be in the cache.
     pub is_sparse: bool,
-    /// The waits that quiet machines have yielded and not begun, by position.
-    pub waits: List<(u32, Until)>,
-    /// Quiet machines that have finished and been dropped, but are still on the books.
-    pub finished: List<Due>,
+    /// They are certainly all of one pool.
+    pub is_uniform: bool,
 }
 
 impl Batch {
-    #[inline]
-    pub fn make_room(&mut self, coroutines: usize) {
-        let room = coroutines.min(LONGEST + 64);
-        if room > self.due.room.len() {
-            self.due.room.resize(room, Due::default());
-            self.waits.room.resize(room, (0, Until::NextFrame));
-            self.finished.room.resize(room, Due::default());
-        }
-    }
-
-    /// Lists `members` of the page `number`, then those of further pages in `queue` until it has
-    /// `enough`. The pages are all of one pool or all mixed, and only the first could be in a run.
+    /// Lists `members` of the page `first`, then those of further pages in `queue`, until it has
+    /// `enough` or comes to one that has a faster way.
     #[inline(never)]
     pub fn gather(
         &mut self,
@@ -89,39 +109,46 @@ impl Batch {
         enough: usize,
     ) {
         let (queued, room) = (&lane.queues[queue as usize], &mut self.due.room[..]);
-        let (mut number, mut page, mut scan, mut len) =
-            (first, &lane.pages[first], queued.scan(first + 1), 0);
-        let pool = page.pool;
+        let (mut number, mut page, mut scan) = (first, &lane.pages[first], queued.scan(first + 1));
+        let (mut len, mut is_uniform) = (0, page.pool != NONE);
         loop {
-            let (base, involved, first_index) =
-                (number as u32 * 128, page.involved & members, page.first_index);
-            let key = |offset: u32| base + offset * 2 + (involved >> offset) as u32 % 2;
+            let (base, involved) = (number as u32 * 64, page.involved & members);
+            let ticket = |offset: u32, is_involved| {
+                Ticket(Ticket::new(base, queue, is_involved).0 + offset * 4)
+            };
+            let full = |offset: u32| ticket(offset, involved >> offset & 1 != 0);
+            let of_entry = |ticket, entry: Entry| Due {
+                ticket,
+                index: entry.index,
+                pool: entry.pool().into(),
+            };
             let mut list = |due: &dyn Fn(u32) -> Due| {
                 while members != 0 {
                     room[len] = due(take_lowest(&mut members));
                     len += 1;
                 }
             };
-            if first_index != NONE {
-                list(&|offset| Due { key: key(offset), index: first_index + offset });
+            if page.first_index != NONE {
+                let (first, pool) = (page.first_index, page.pool);
+                list(&|offset| Due { ticket: full(offset), index: first + offset, pool });
             } else {
                 let entries = &lane.entries[number * 64..];
                 if involved == 0 {
-                    list(&|offset| Due {
-                        key: base + offset * 2,
-                        index: entries[offset as usize].index,
-                    });
+                    list(&|offset| of_entry(ticket(offset, false), entries[offset as usize]));
                 } else {
-                    list(&|offset| Due { key: key(offset), index: entries[offset as usize].index });
+                    list(&|offset| of_entry(full(offset), entries[offset as usize]));
                 }
             }
             let Some(next) = queued.next_word(&mut scan).filter(|_| len < enough) else { break };
+            let pool = page.pool;
             (number, page, members) = (next, &lane.pages[next], queued.word(next));
-            if page.pool != pool || page.fits_a_run(members) && queue == Queue::Tick {
+            if page.is_whole(members, queue) && (page.first_index != NONE || page.pool == NONE) {
                 break;
             }
+            is_uniform &= page.pool == pool;
         }
-        (self.due.len, self.is_sparse) = (len, (number - first) * 4 > len);
+        (self.due.len, self.is_sparse) = (len, number - first > 8 + len / 4);
+        self.is_uniform = is_uniform;
     }
 }
 

@@ -74,7 +74,7 @@ impl<W: 'static> Frame<W> {
         if self.ledger.pass == Some(Queue::Tick) {
             self.ledger.admit_to_tick(task);
         }
-        let arrivals = &mut pool::store::<W, M>(pool::slot(&mut self.inboxes, pool)).arrivals;
+        let arrivals = &mut pool::slot(&mut self.inboxes, pool).store::<M>().arrivals;
         self.full_inboxes.extend(arrivals.is_empty().then_some(pool));
         arrivals.push((index, machine));
         self.ledger.interrupt();

@@ -7,7 +7,6 @@ use super::compaction::Gap;
 use super::map::{Key, Topic};
 use super::task::{Entry, Task};
 use super::{NONE, reusing_clone};
-use crate::wait::Until;
 
 /// Where a coroutine is until its lane is next compacted. Handles sort in the order of resuming.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,17 +44,6 @@ impl Queue {
             Self::EndOfFrame => Some(Key(Topic::EndOfFrame, 0)),
         }
     }
-
-    /// Whether `until` is the wait for this queue's next call.
-    #[inline(always)]
-    pub fn is_awaited_by(self, until: Until) -> bool {
-        matches!(
-            (until, self),
-            (Until::NextFrame, Self::Tick)
-                | (Until::FixedUpdate, Self::FixedUpdate)
-                | (Until::EndOfFrame, Self::EndOfFrame)
-        )
-    }
 }
 
 /// What is known of 64 positions in a row.
@@ -73,10 +61,10 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    /// Whether a run can hold it, if `due` are to be resumed in a tick.
+    /// Whether all of it is `due` in a tick, and waits for nothing else.
     #[inline(always)]
-    pub fn fits_a_run(&self, due: u64) -> bool {
-        due & !self.involved == u64::MAX && self.first_index != NONE
+    pub fn is_whole(&self, due: u64, queue: Queue) -> bool {
+        due & !self.involved == u64::MAX && queue == Queue::Tick
     }
 
     /// The page for `entries`, with none of them live.
@@ -107,8 +95,8 @@ pub(crate) struct Run {
 /// A run is looked for again after each wait that it stops at, so it cannot be too long.
 const PAGES_IN_A_RUN: usize = 32;
 
-/// Up to half may have ended, and a [`Due`](super::batch::Due) needs one more bit.
-const MOST_POSITIONS: usize = 1 << 31;
+/// Up to half may have ended, and a [`Ticket`](super::batch::Ticket) needs two more bits.
+const MOST_POSITIONS: usize = 1 << 30;
 
 #[derive(Default)]
 pub(crate) struct Lane {
@@ -147,7 +135,7 @@ impl Lane {
 
     #[cold]
     fn add_page(&mut self, first: Entry) {
-        assert!(self.entries.len() < MOST_POSITIONS, "a scheduler holds at most 2^30 coroutines");
+        assert!(self.entries.len() < MOST_POSITIONS, "a scheduler holds at most 2^29 coroutines");
         self.pages.push(Page::of(&[first]));
         self.tasks.resize(self.pages.len() * 64, Task::READY);
         self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
@@ -217,14 +205,14 @@ impl Lane {
         }
     }
 
-    /// The run that begins with a page that fits one.
+    /// The run that begins with the page `first`.
     pub fn run(&self, first: usize) -> Run {
         let Page { pool, first_index: index, .. } = self.pages[first];
         let mut run = Run { position: first as u32 * 64, index, len: 64 };
         for number in first + 1..self.pages.len().min(first + PAGES_IN_A_RUN) {
             let page = &self.pages[number];
             if (page.pool, page.first_index) != (pool, index + run.len)
-                || !page.fits_a_run(self.queues[Queue::Tick as usize].word(number))
+                || !page.is_whole(self.queues[Queue::Tick as usize].word(number), Queue::Tick)
             {
                 break;
             }

@@ -6,13 +6,13 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cmp::Reverse;
 
-use super::batch::Batch;
 use super::clock::{Clock, Deadline, Times};
 use super::extras::Extras;
 use super::lane::{Handle, Lane, Queue};
 use super::lists::Lists;
 use super::mail::Post;
 use super::map::{Key, Topic};
+use super::postponed::Postponed;
 use super::reusing_clone;
 use super::solo::Solo;
 use super::task::{Entry, Status, Task};
@@ -116,7 +116,7 @@ pub(crate) struct Ledger {
     pub frontier: Handle,
     /// Those woken after their turn.
     pub late: BinaryHeap<Reverse<Handle>>,
-    pub batch: Batch,
+    pub postponed: Postponed,
     pub spawns: u32,
     /// This step has done more than stay in its queue.
     pub dirty: bool,

@@ -14,9 +14,11 @@ pub(crate) mod mail;
 pub(crate) mod map;
 mod pass;
 pub(crate) mod pool;
+mod postponed;
 mod resume;
 mod snapshot;
 mod solo;
+mod sweep;
 pub(crate) mod task;
 pub(crate) mod turn;
 pub(crate) mod waiting;
@@ -77,8 +79,7 @@ pub struct Scheduler<W> {
     step_hook: Option<fn(&mut W, &mut Frame<W>)>,
     /// The coroutine whose panic is unwinding.
     casualty: Option<Fault>,
-    /// What quiet machines get as their frame, so that their loop can borrow the ledger.
-    stand_in: Box<Frame<W>>,
+    batch: batch::Batch,
 }
 
 impl<W: 'static> Scheduler<W> {
@@ -104,21 +105,17 @@ impl<W: 'static> Scheduler<W> {
             step_hook: None,
             casualty: None,
 
-            stand_in: Box::new(Frame::new(Books::default())),
+            batch: batch::Batch::default(),
         }
     }
 
     #[inline(always)]
     fn add<M: Script<W> + 'static>(&mut self, tags: Tags, machine: M) -> CoroutineId {
-        let store = match self
-            .pools
-            .get_mut(usize::from(self.last_pool))
-            .and_then(|slot| slot.as_mut()?.downcast())
-        {
+        let store = match self.pools.get_mut(usize::from(self.last_pool)).and_then(Slot::downcast) {
             Some(store) => store,
             None => {
                 self.last_pool = self.frame.ledger.books.pool_of(TypeId::of::<M>(), machine.name());
-                pool::store::<W, M>(pool::slot(&mut self.pools, self.last_pool))
+                pool::slot(&mut self.pools, self.last_pool).store::<M>()
             }
         };
         let (id, _, index) = self.frame.ledger.books.spawn(self.last_pool, tags);

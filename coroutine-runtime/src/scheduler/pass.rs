@@ -1,20 +1,13 @@
-//! The loops that resume coroutines, and what happens when one of them panics.
+//! The calls that resume coroutines, what lies between their steps, and what happens at a panic.
 
 use alloc::boxed::Box;
 use core::cmp::Reverse;
 
-use super::NONE;
-use super::batch;
-use super::bits::take_lowest;
 use super::clock::Times;
 use super::lane::{Handle, Queue};
 use super::ledger::Location;
-use super::pool::{self, Erased};
-use super::task::Entry;
-use crate::wait::Until;
-use crate::{Cause, CoroutineId, Ending, Fault, Frame, Scheduler};
-
-const HAS_POOL: &str = "a coroutine has a pool";
+use super::pool;
+use crate::{Cause, CoroutineId, Ending, Fault, Scheduler};
 
 /// Puts the scheduler in order if the code that it guards unwinds.
 struct Recovery<'a, W: 'static>(&'a mut Scheduler<W>);
@@ -34,42 +27,6 @@ impl<W> Drop for Passing<'_, W> {
         (ledger.pass, ledger.books.delta, ledger.frontier) = (None, self.1, Handle::default());
         ledger.late.clear();
     }
-}
-
-#[inline(always)]
-fn pool<W>(pools: &mut [pool::Slot<W>], pool: u16) -> &mut Erased<W> {
-    pools[usize::from(pool)].as_mut().expect(HAS_POOL)
-}
-
-#[inline(always)]
-fn resume_current<W>(pools: &mut [pool::Slot<W>], world: &mut W, frame: &mut Frame<W>) {
-    let entry = frame.ledger.books.entry(frame.ledger.current);
-    let pool = pool(pools, entry.pool());
-    if (pool.resume_one)(pool, world, frame, entry.index)
-        && !frame.ledger.can_stay(Until::NextFrame)
-    {
-        frame.ledger.suspend(Until::NextFrame, "");
-    }
-}
-
-/// Resumes the current coroutine and those after it, until one does more than wait for a frame.
-#[inline(never)]
-fn resume_row<W>(
-    pools: &mut [pool::Slot<W>],
-    world: &mut W,
-    frame: &mut Frame<W>,
-    entries: &[Entry; 64],
-) {
-    // The processor cannot predict these calls, so it at least gets each address a call early.
-    let mut resume = pool(pools, entries[0].pool()).resume_one;
-    for pair in entries.windows(2) {
-        let now = core::mem::replace(&mut resume, pool(pools, pair[1].pool()).resume_one);
-        if !now(pool(pools, pair[0].pool()), world, frame, pair[0].index) {
-            return;
-        }
-        frame.ledger.current.position += 1;
-    }
-    resume(pool(pools, entries[63].pool()), world, frame, entries[63].index);
 }
 
 impl<W: 'static> Scheduler<W> {
@@ -95,85 +52,6 @@ impl<W: 'static> Scheduler<W> {
         });
     }
 
-    /// Resumes all in `queue`, from the frontier on.
-    fn sweep(&mut self, world: &mut W, queue: Queue, spared: usize) {
-        self.catch_up(world, spared);
-        let ledger = &mut self.frame.ledger;
-        // What has been gathered is lost at an interruption, so after one the batches start small.
-        let mut enough = batch::LONGEST;
-        self.stand_in.ledger.books.delta = ledger.books.delta;
-        loop {
-            let ledger = &mut self.frame.ledger;
-            let Handle { lane: number, position } = ledger.frontier;
-            let Some(lane) = ledger.books.lanes.get(usize::from(number)) else { return };
-            let Some((page, due)) = lane.queues[queue as usize].first_from(position) else {
-                if usize::from(number) + 1 == ledger.books.lanes.len() {
-                    return;
-                }
-                ledger.frontier = Handle { lane: number + 1, position: 0 };
-                continue;
-            };
-            let only = lane.pages[page].pool;
-            (ledger.current.lane, ledger.stepping) = (number, true);
-            if self.step_hook.is_some() {
-                self.run_alone(
-                    world,
-                    Handle { lane: number, position: page as u32 * 64 + due.trailing_zeros() },
-                );
-                self.frame.ledger.interrupt();
-            } else if queue == Queue::Tick && lane.pages[page].fits_a_run(due) {
-                let run = lane.run(page);
-                pool(&mut self.pools, only as u16).resume_run(world, &mut self.frame, run);
-            } else if only != NONE
-                && let pool = pool(&mut self.pools, only as u16)
-                && pool.is_quiet
-            {
-                ledger.batch.make_room(ledger.books.running);
-                ledger.batch.gather(lane, queue, (page, due), enough);
-                pool.resume_quietly(world, &mut self.stand_in, ledger, queue);
-                ledger.settle_batch();
-            } else {
-                self.resume_page(world, queue, page, due);
-            }
-            let ledger = &mut self.frame.ledger;
-            (ledger.stepping, ledger.frontier.position) = (false, ledger.current.position + 1);
-            enough = if ledger.interrupted { 1 } else { batch::LONGEST.min(enough * 2) };
-            if ledger.interrupted {
-                self.catch_up(world, spared);
-            }
-        }
-    }
-
-    /// Resumes those of a page that are `due`, whatever their functions, until the frame is interrupted.
-    #[inline(never)]
-    fn resume_page(&mut self, world: &mut W, queue: Queue, page: usize, mut due: u64) {
-        let Self { frame, pools, .. } = self;
-        let (lane, base) = (frame.ledger.books.lane(frame.ledger.current), page as u32 * 64);
-        let (entries, involved) = (&lane.entries[page * 64..], lane.pages[page].involved);
-        if queue == Queue::Tick && due & !involved == u64::MAX {
-            let entries = *entries.first_chunk().expect("the page is full");
-            frame.ledger.current.position = base;
-            return resume_row(pools, world, frame, &entries);
-        }
-        while due != 0 && !frame.ledger.interrupted {
-            let (offset, ledger) = (take_lowest(&mut due), &mut frame.ledger);
-            ledger.current.position = base + offset;
-            if involved >> offset & 1 != 0 {
-                ledger.begin_turn();
-            }
-            resume_current(pools, world, frame);
-        }
-    }
-
-    fn run_alone(&mut self, world: &mut W, task: Handle) {
-        let ledger = &mut self.frame.ledger;
-        // It may not be awake, which a wait for the next frame then has to see to.
-        (ledger.current, ledger.stepping, ledger.dirty) = (task, true, true);
-        ledger.begin_turn();
-        resume_current(&mut self.pools, world, &mut self.frame);
-        self.frame.ledger.stepping = false;
-    }
-
     /// Does what the last step left to do: takes in new machines, reports faults, cleans up after
     /// the stopped (but for the first `spared`), and resumes those that were woken after their turn.
     pub(super) fn catch_up(&mut self, world: &mut W, spared: usize) {
@@ -186,7 +64,7 @@ impl<W: 'static> Scheduler<W> {
                 self.report(world, fault);
             } else if let Some(stopped) = ledger.books.stopped.remove(spared) {
                 ledger.cleaning = Some(stopped);
-                pool(&mut self.pools, stopped.pool).stop(world, &mut self.frame, stopped.index);
+                self.pools[usize::from(stopped.pool)].stop(world, &mut self.frame, stopped.index);
                 self.frame.ledger.cleaning = None;
                 self.frame.ledger.books.free_place(stopped.pool, stopped.index);
             } else if let Some(Reverse(task)) = ledger.late.pop() {
@@ -205,7 +83,7 @@ impl<W: 'static> Scheduler<W> {
 
     fn take_in_arrivals(&mut self) {
         while let Some(number) = self.frame.full_inboxes.pop() {
-            pool(&mut self.frame.inboxes, number)
+            self.frame.inboxes[usize::from(number)]
                 .move_arrivals(pool::slot(&mut self.pools, number));
         }
     }
@@ -253,7 +131,7 @@ impl<W: 'static> Scheduler<W> {
 
     /// Ends the coroutine that is panicking, without its `defer!`s.
     fn recover(&mut self) {
-        self.frame.ledger.settle_batch();
+        self.frame.ledger.settle_postponed();
         self.take_in_arrivals();
         let (task, ledger) = (self.frame.ledger.current, &mut self.frame.ledger);
         let Some(Location { id, pool: number, index }) =
@@ -264,7 +142,7 @@ impl<W: 'static> Scheduler<W> {
         };
         let function = ledger.books.shelves[usize::from(number)].name;
         self.casualty = Some(ledger.fault(
-            pool(&mut self.pools, number).name(index).unwrap_or(function),
+            self.pools[usize::from(number)].name(index).unwrap_or(function),
             Cause::Panic(Box::new(())),
         ));
         let mut owns_place = ledger.cleaning.take().is_some();
@@ -285,7 +163,7 @@ impl<W: 'static> Scheduler<W> {
         ledger.end_turn();
         if owns_place {
             ledger.books.free_place(number, index);
-            pool(&mut self.pools, number).discard(index);
+            self.pools[usize::from(number)].discard(index);
         }
     }
 

@@ -5,10 +5,10 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::ops::{Deref, DerefMut};
 
-use super::lane::{Queue, Run};
-use super::ledger::Ledger;
+use super::batch::{Due, Ticket, warm};
+use super::lane::Run;
 use super::resume::resume_one;
-use crate::{Call, Clocks, Frame, NotClone, Script};
+use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
 
 pub(crate) struct Store<M> {
     pub machines: Vec<Option<M>>,
@@ -19,13 +19,9 @@ pub(crate) struct Store<M> {
 /// A [`Store`] of any type.
 pub(crate) trait Pool<W> {
     fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run);
-    fn resume_quietly(
-        &mut self,
-        world: &mut W,
-        stand_in: &mut Frame<W>,
-        ledger: &mut Ledger,
-        queue: Queue,
-    );
+    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize;
+    /// Loads the machines of `due` into the cache: all, or those in a chain of links from a start.
+    fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>);
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
     fn discard(&mut self, index: u32);
@@ -39,21 +35,21 @@ pub(crate) trait Pool<W> {
     fn machine(&self, index: u32) -> (&dyn core::any::Any, &'static str);
 }
 
-pub(crate) type Slot<W> = Option<Erased<W>>;
-
-pub(crate) struct Erased<W> {
-    /// A `Store` of the type that `machine` names. Both are only set by [`store`].
+/// Its size is a power of two, as the loop over mixed functions indexes these twice for each step.
+#[repr(align(64))]
+pub(crate) struct Slot<W> {
+    /// A `Store` of the type that `machine` names. Both are only set by [`Slot::new`].
     pool: Box<dyn Pool<W>>,
     machine: TypeId,
     /// It is not in the vtable, so that a loop over mixed functions can load it a call ahead.
     pub resume_one: ResumeOne<W>,
-    /// Its machines use the frame for nothing but the time.
-    pub is_quiet: bool,
+    /// `u16::MAX`, except while a batch is sorted by pool.
+    pub last_due: u16,
 }
 
-pub(crate) type ResumeOne<W> = fn(&mut Erased<W>, &mut W, &mut Frame<W>, u32) -> bool;
+pub(crate) type ResumeOne<W> = fn(&mut Slot<W>, &mut W, &mut Frame<W>, Ticket, u32) -> bool;
 
-impl<W> Erased<W> {
+impl<W> Slot<W> {
     /// `Any` would do this with a virtual call, which costs as much as the rest of a spawn.
     #[inline(always)]
     #[allow(unsafe_code)]
@@ -66,7 +62,7 @@ impl<W> Erased<W> {
     }
 }
 
-impl<W> Deref for Erased<W> {
+impl<W> Deref for Slot<W> {
     type Target = dyn Pool<W>;
 
     fn deref(&self) -> &Self::Target {
@@ -74,30 +70,53 @@ impl<W> Deref for Erased<W> {
     }
 }
 
-impl<W> DerefMut for Erased<W> {
+impl<W> DerefMut for Slot<W> {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut *self.pool
     }
 }
 
-#[inline]
-pub(crate) fn slot<W>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
-    if pools.len() <= pool.into() {
-        pools.resize_with(usize::from(pool) + 1, || None);
+/// The type of a slot that no machine has been put in.
+enum Vacant {}
+
+impl<W> Script<W> for Vacant {
+    type Output = ();
+
+    fn step(&mut self, _: &mut W, _: &mut Frame<W>) -> CoroutineState<Wait, ()> {
+        match *self {}
     }
-    &mut pools[usize::from(pool)]
 }
 
-/// The store in `slot`, which is replaced if it is not one for `M`.
-pub(crate) fn store<W: 'static, M: Script<W> + 'static>(slot: &mut Slot<W>) -> &mut Store<M> {
-    slot.take_if(|pool| pool.machine != TypeId::of::<M>());
-    let new = || Erased {
-        pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
-        machine: TypeId::of::<M>(),
-        resume_one: resume_one::<W, M>,
-        is_quiet: !M::uses_frame(),
-    };
-    slot.get_or_insert_with(new).downcast().expect("it was just checked")
+impl<W: 'static> Slot<W> {
+    fn new<M: Script<W> + 'static>() -> Self {
+        Self {
+            pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
+            machine: TypeId::of::<M>(),
+            resume_one: resume_one::<W, M>,
+            last_due: u16::MAX,
+        }
+    }
+
+    pub fn vacant() -> Self {
+        Self::new::<Vacant>()
+    }
+
+    /// Its store, which is replaced if it is not one for `M`.
+    pub fn store<M: Script<W> + 'static>(&mut self) -> &mut Store<M> {
+        if self.machine != TypeId::of::<M>() {
+            *self = Self::new::<M>();
+        }
+        self.downcast().expect("it was just checked")
+    }
+}
+
+/// Adds vacant slots if need be.
+#[inline]
+pub(crate) fn slot<W: 'static>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
+    if pools.len() <= pool.into() {
+        pools.resize_with(usize::from(pool) + 1, Slot::vacant);
+    }
+    &mut pools[usize::from(pool)]
 }
 
 impl<M> Store<M> {
@@ -119,15 +138,17 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
         self.run(world, frame, run);
     }
 
-    fn resume_quietly(
-        &mut self,
-        world: &mut W,
-        stand_in: &mut Frame<W>,
-        ledger: &mut Ledger,
-        queue: Queue,
-    ) {
-        assert!(!M::uses_frame(), "only a quiet machine can do with a stand-in");
-        self.run_quietly(world, stand_in, ledger, queue);
+    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize {
+        self.each(world, frame, due)
+    }
+
+    fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>) {
+        let load = |due: &Due| self.machines[due.index as usize].is_some();
+        let Some((links, mut at)) = chain else { return warm(due.iter().map(load)) };
+        warm(core::iter::from_fn(|| {
+            let next = *links.get(usize::from(at))?;
+            Some(load(&due[usize::from(core::mem::replace(&mut at, next))]))
+        }));
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32) {
@@ -141,7 +162,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     }
 
     fn move_arrivals(&mut self, pool: &mut Slot<W>) {
-        let store = store::<W, M>(pool);
+        let store = pool.store::<M>();
         self.arrivals.drain(..).for_each(|(index, machine)| store.put(index, machine));
     }
 
@@ -154,7 +175,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     }
 
     fn copy_into(&self, pool: &mut Slot<W>) -> Result<(), NotClone> {
-        let (copies, mut result) = (&mut store::<W, M>(pool).machines, Ok(()));
+        let (copies, mut result) = (&mut pool.store::<M>().machines, Ok(()));
         copies.clear();
         copies.extend(
             self.machines

@@ -1,9 +1,9 @@
 //! The loops over the machines of one function, into which its step is inlined.
 
-use super::batch::{Batch, warm};
-use super::lane::{Queue, Run};
+use super::batch::{Due, Ticket};
+use super::lane::Run;
 use super::ledger::Ledger;
-use super::pool::{Erased, Store};
+use super::pool::{Slot, Store};
 use super::task::Task;
 use crate::lowering::never;
 use crate::wait::Until;
@@ -42,28 +42,59 @@ fn settle<W, M: Script<W>>(place: &mut Option<M>, state: State<W, M>, ledger: &m
     }
 }
 
-/// Resumes the current coroutine, whose turn has begun. If all that it does is to wait for the
-/// next frame, that is left to the caller, and this gives `true`.
-pub(super) fn resume_one<W: 'static, M: Script<W> + 'static>(
-    pool: &mut Erased<W>,
+/// Resumes one, and gives whether those that were to follow it still are.
+#[inline(always)]
+fn resume<W, M: Script<W>>(
+    machines: &mut [Option<M>],
     world: &mut W,
     frame: &mut Frame<W>,
+    ticket: Ticket,
     index: u32,
 ) -> bool {
-    let Some(place) = pool.downcast::<M>().and_then(|store| store.machines.get_mut(index as usize))
-    else {
-        never()
-    };
-    match step(place, world, frame) {
-        CoroutineState::Yielded(Wait(Until::NextFrame))
-            if !(M::uses_frame() && frame.ledger.dirty) =>
-        {
-            return true;
-        }
-        CoroutineState::Yielded(Wait(until)) if frame.ledger.can_stay(until) => {}
-        state => settle(place, state, &mut frame.ledger),
+    let place = &mut machines[index as usize];
+    frame.ledger.current.position = ticket.position();
+    if M::uses_frame() && ticket.is_involved() {
+        frame.ledger.begin_turn();
     }
-    false
+    let (state, ledger) = (step(place, world, frame), &mut frame.ledger);
+    let may_stay = if M::uses_frame() { !ledger.dirty } else { !ticket.is_involved() };
+    match state {
+        CoroutineState::Yielded(Wait(Until::NextFrame)) if may_stay & !ticket.is_in_phase() => {}
+        CoroutineState::Yielded(Wait(until)) if may_stay && ledger.is_phase_of(until) => {}
+        CoroutineState::Yielded(Wait(until)) if !M::uses_frame() && until.can_be_postponed() => {
+            ledger.postponed.waits.push((ticket.position(), until));
+        }
+        CoroutineState::Complete(output)
+            if !M::uses_frame()
+                && !ledger.books.task(ledger.current).has(Task::WATCHED)
+                && place.as_ref().is_some_and(|machine| machine.failure(&output).is_none()) =>
+        {
+            drop((output, place.take()));
+            ledger.postponed.finished.push(ticket.position());
+        }
+        state => {
+            if !M::uses_frame() {
+                ledger.begin_late_turn();
+            }
+            settle(place, state, ledger);
+            return !ledger.interrupted;
+        }
+    }
+    true
+}
+
+pub(super) fn resume_one<W: 'static, M: Script<W> + 'static>(
+    pool: &mut Slot<W>,
+    world: &mut W,
+    frame: &mut Frame<W>,
+    ticket: Ticket,
+    index: u32,
+) -> bool {
+    let Some(store) = pool.downcast::<M>() else { never() };
+    if M::uses_frame() {
+        frame.ledger.settle_postponed();
+    }
+    resume(&mut store.machines, world, frame, ticket, index)
 }
 
 impl<M> Store<M> {
@@ -95,51 +126,24 @@ impl<M> Store<M> {
         }
     }
 
-    /// Resumes a batch of machines that cannot see the scheduler, and so cannot tell that its
-    /// bookkeeping is left for later. It stops at the first for which that would show.
+    /// Resumes `due` until one is of another pool or the frame is interrupted, and gives how many.
     #[inline(always)]
-    pub(super) fn run_quietly<W>(
-        &mut self,
-        world: &mut W,
-        stand_in: &mut Frame<W>,
-        ledger: &mut Ledger,
-        queue: Queue,
-    ) where
+    pub(super) fn each<W>(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize
+    where
         M: Script<W>,
     {
-        let Ledger { books, current, batch: Batch { due, is_sparse, waits, finished }, .. } =
-            ledger;
-        let (machines, tasks) =
-            (&mut self.machines[..], &books.lanes[usize::from(current.lane)].tasks[..]);
-        if *is_sparse {
-            warm(due.items().iter().map(|due| machines[due.index as usize].is_some()));
+        if M::uses_frame() {
+            frame.ledger.settle_postponed();
         }
-        let mut batch = due.items().iter();
-        let (place, state) = loop {
-            let Some(&due) = batch.next() else { return };
-            let place = &mut machines[due.index as usize];
-            current.position = due.position();
-            match step(place, world, stand_in) {
-                CoroutineState::Yielded(Wait(until))
-                    if queue.is_awaited_by(until) && !due.is_involved() => {}
-                CoroutineState::Yielded(Wait(until)) if until.can_be_postponed() => {
-                    waits.push((due.position(), until))
-                }
-                CoroutineState::Complete(output)
-                    if !tasks[due.position() as usize].has(Task::WATCHED)
-                        && place
-                            .as_ref()
-                            .is_some_and(|machine| machine.failure(&output).is_none()) =>
-                {
-                    drop((output, place.take()));
-                    finished.push(due);
-                }
-                state => break (place, state),
+        let (machines, pool, mut rest) = (&mut self.machines[..], due[0].pool, due);
+        while let [next, after @ ..] = rest
+            && next.pool == pool
+        {
+            rest = after;
+            if !resume(machines, world, frame, next.ticket, next.index) {
+                break;
             }
-        };
-        ledger.settle_batch();
-        ledger.begin_turn();
-        ledger.interrupt();
-        settle(place, state, ledger);
+        }
+        due.len() - rest.len()
     }
 }

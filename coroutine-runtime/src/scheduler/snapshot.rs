@@ -14,14 +14,8 @@ pub struct Snapshot<W> {
 }
 
 fn copy_pools<W: 'static>(pools: &[Slot<W>], copies: &mut Vec<Slot<W>>) -> Result<(), NotClone> {
-    copies.resize_with(pools.len(), || None);
-    for (pool, copy) in pools.iter().zip(copies) {
-        match pool {
-            Some(pool) => pool.copy_into(copy)?,
-            None => *copy = None,
-        }
-    }
-    Ok(())
+    copies.resize_with(pools.len(), Slot::vacant);
+    pools.iter().zip(copies).try_for_each(|(pool, copy)| pool.copy_into(copy))
 }
 
 const CLONED_BEFORE: &str = "the machines in a snapshot have been cloned before";
@@ -44,7 +38,7 @@ impl<W: 'static> Scheduler<W> {
     /// If a machine is not `Clone`. The old snapshot is then as it was; but if that machine is
     /// boxed, which only shows while copying, it may be left empty.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<W>) -> Result<(), NotClone> {
-        self.pools.iter().flatten().try_for_each(|pool| pool.check_clone())?;
+        self.pools.iter().try_for_each(|pool| pool.check_clone())?;
         snapshot.books.clone_from(&self.frame.ledger.books);
         copy_pools(&self.pools, &mut snapshot.pools)
             .inspect_err(|_| *snapshot = Snapshot::default())

@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 
 use super::clock::{Carry, Clock, Deadline, Times};
-use super::lane::{Handle, Queue};
+use super::lane::Queue;
 use super::ledger::Ledger;
 use super::lists::{Node, Role};
 use super::mail::Letter;
@@ -132,10 +132,14 @@ impl Ledger {
         self.turn.registered.push((armed, None));
     }
 
-    /// Whether a step that has yielded `until` needs no bookkeeping.
+    /// Whether `until` is the phase that is being resumed.
     #[inline(always)]
-    pub fn can_stay(&self, until: Until) -> bool {
-        !self.dirty && self.pass.is_some_and(|queue| queue.is_awaited_by(until))
+    pub fn is_phase_of(&self, until: Until) -> bool {
+        matches!(
+            (until, self.pass),
+            (Until::FixedUpdate, Some(Queue::FixedUpdate))
+                | (Until::EndOfFrame, Some(Queue::EndOfFrame))
+        )
     }
 
     /// Ends the waits of the current coroutine. One that is not involved can do without.
@@ -153,8 +157,9 @@ impl Ledger {
         }
     }
 
+    /// Of the current coroutine, which is `Expired`.
     #[inline(always)]
-    fn carry(&self) -> Carry {
+    pub fn carry(&self) -> Carry {
         let state = *self.books.task(self.current);
         let clock = state.clock();
         Carry { clock, late: state.lateness(self.books.now[clock as usize]) }
@@ -196,60 +201,6 @@ impl Ledger {
             }
         }
         self.end_turn();
-    }
-
-    /// Does what the steps of a quiet batch have left to do.
-    pub fn settle_batch(&mut self) {
-        if self.batch.waits.len > 0 {
-            self.begin_waits();
-        }
-        if self.batch.finished.len > 0 {
-            self.end_finished();
-        }
-    }
-
-    fn end_finished(&mut self) {
-        let (mut finished, lane) = (core::mem::take(&mut self.batch.finished), self.current.lane);
-        let tasks = finished.items().iter().map(|due| Handle { lane, position: due.position() });
-        let Some(pool) = tasks.clone().next().map(|task| self.books.entry(task).pool()) else {
-            return;
-        };
-        let records = &self.books.lanes[usize::from(lane)].tasks[..];
-        if !tasks.clone().all(|task| records[task.position as usize].is_plain()) {
-            tasks.clone().for_each(|task| self.release(task, Ending::Completed));
-        }
-        self.books.lanes[usize::from(lane)].end(tasks.map(|task| task.position));
-        self.books.shelves[usize::from(pool)]
-            .free
-            .extend(finished.items().iter().map(|due| due.index));
-        self.books.running -= core::mem::take(&mut finished.len);
-        self.batch.finished = finished;
-    }
-
-    fn begin_waits(&mut self) {
-        let (current, mut postponed) =
-            (self.current.position, core::mem::take(&mut self.batch.waits));
-        for &(position, until) in postponed.items() {
-            self.current.position = position;
-            let task = self.current;
-            match until {
-                // The two ways in which crowds loop need little of the general work.
-                Until::Signal(signal) if self.books.solo.renew(signal.0, task, self.books.pass) => {
-                    self.books.lane(task).leave(Queue::Tick, position);
-                }
-                Until::Time(length @ 1..) if self.books.task(task).status == Status::Expired => {
-                    let carry = self.carry();
-                    self.books
-                        .sleep(task, Armed::timer(Clock::Game, self.books.now, length, carry));
-                }
-                _ => {
-                    self.begin_turn();
-                    self.suspend(until, "");
-                }
-            }
-        }
-        postponed.len = 0;
-        (self.current.position, self.batch.waits) = (current, postponed);
     }
 
     /// Waits for all that the machine has registered.

@@ -1,0 +1,91 @@
+//! The bookkeeping for *quiet* machines, which use the frame for nothing but the delta. They cannot
+//! tell that it is done later, for many at once, as long as that is before any other machine runs.
+
+use super::batch::List;
+use super::clock::Clock;
+use super::lane::{Handle, Queue};
+use super::ledger::Ledger;
+use super::task::Status;
+use super::waiting::Armed;
+use crate::Ending;
+use crate::wait::Until;
+
+/// All are of the current lane.
+#[derive(Default)]
+pub(crate) struct Postponed {
+    /// The waits that have been yielded and not begun, by position.
+    pub waits: List<(u32, Until)>,
+    /// The positions of those that have finished and been dropped, but are still on the books.
+    pub finished: List<u32>,
+}
+
+impl Postponed {
+    #[inline]
+    pub fn make_room(&mut self, coroutines: usize) {
+        self.waits.make_room(coroutines, (0, Until::NextFrame));
+        self.finished.make_room(coroutines, 0);
+    }
+}
+
+impl Ledger {
+    #[inline(always)]
+    pub fn settle_postponed(&mut self) {
+        if self.postponed.waits.len > 0 {
+            self.begin_waits();
+        }
+        if self.postponed.finished.len > 0 {
+            self.end_finished();
+        }
+    }
+
+    /// After a quiet step whose bookkeeping cannot wait.
+    #[cold]
+    pub fn begin_late_turn(&mut self) {
+        self.settle_postponed();
+        self.begin_turn();
+    }
+
+    fn end_finished(&mut self) {
+        let (mut finished, lane) =
+            (core::mem::take(&mut self.postponed.finished), self.current.lane);
+        let positions = finished.items().iter().copied();
+        let tasks = &self.books.lanes[usize::from(lane)].tasks[..];
+        if !positions.clone().all(|position| tasks[position as usize].is_plain()) {
+            positions
+                .clone()
+                .for_each(|position| self.release(Handle { lane, position }, Ending::Completed));
+        }
+        self.books.lanes[usize::from(lane)].end(positions);
+        let (entries, shelves) =
+            (&self.books.lanes[usize::from(lane)].entries[..], &mut self.books.shelves[..]);
+        for entry in finished.items().iter().map(|&position| entries[position as usize]) {
+            shelves[usize::from(entry.pool())].free.push(entry.index);
+        }
+        self.books.running -= core::mem::take(&mut finished.len);
+        self.postponed.finished = finished;
+    }
+
+    fn begin_waits(&mut self) {
+        let (current, mut waits) = (self.current, core::mem::take(&mut self.postponed.waits));
+        for &(position, until) in waits.items() {
+            self.current.position = position;
+            let task = self.current;
+            match until {
+                // The two ways in which crowds loop need little of the general work.
+                Until::Signal(signal) if self.books.solo.renew(signal.0, task, self.books.pass) => {
+                    self.books.lane(task).leave(Queue::Tick, position);
+                }
+                Until::Time(length @ 1..) if self.books.task(task).status == Status::Expired => {
+                    let armed = Armed::timer(Clock::Game, self.books.now, length, self.carry());
+                    self.books.sleep(task, armed);
+                }
+                _ => {
+                    self.begin_turn();
+                    self.suspend(until, "");
+                }
+            }
+        }
+        waits.len = 0;
+        (self.current, self.postponed.waits) = (current, waits);
+    }
+}
