@@ -136,6 +136,9 @@ fn play(seed: u64) -> usize {
         assert!(matches!(fault.cause, Cause::Panic(payload) if payload.is::<()>()));
         world.trace.push(Event::Panicked(world.number(fault.id)));
     });
+    if seed % 5 == 2 {
+        real.set_step_hook(|_, _| {});
+    }
     let mut operations = 0;
     for round in 0..1500 {
         match dice.below(40) {

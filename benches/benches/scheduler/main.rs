@@ -88,9 +88,9 @@ mod machines {
     }
 
     #[coroutine]
-    pub fn sleeper(#[context] world: &mut World, cell: u32, mut seed: u32) {
+    pub fn sleeper<const KIND: u8>(#[context] world: &mut World, cell: u32, mut seed: u32) {
         loop {
-            world.add(cell, 1);
+            world.add(cell, 1 + u64::from(KIND));
             yield_!(Wait::duration(DT * (30 + roll(&mut seed, 570))));
         }
     }
@@ -145,10 +145,14 @@ mod futures {
         }
     }
 
-    pub fn sleeper(world: &Shared, cell: u32, mut seed: u32) -> impl Future<Output = ()> {
+    pub fn sleeper<const KIND: u8>(
+        world: &Shared,
+        cell: u32,
+        mut seed: u32,
+    ) -> impl Future<Output = ()> {
         async move {
             loop {
-                world.add(cell, 1);
+                world.add(cell, 1 + u64::from(KIND));
                 world.wait(Until::Frames(30 + roll(&mut seed, 570))).await;
             }
         }
@@ -167,10 +171,12 @@ mod futures {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Workload {
     Frame,
+    FrameAmongWaiters,
     Mixed,
     MixedGrouped,
     Nested,
     Sleepers,
+    MixedSleepers,
     Churn,
     Signals,
 }
@@ -188,7 +194,16 @@ fn ours(workload: Workload, size: u32) -> impl FnMut(bool) -> u64 {
                 with_actor!(cell, |actor| scheduler.spawn(machines::actor(actor)))
             }
             Workload::Nested => _ = scheduler.spawn(machines::nested(cell)),
-            Workload::Sleepers => _ = scheduler.spawn(machines::sleeper(cell, cell)),
+            Workload::FrameAmongWaiters if cell % 20 == 0 => {
+                _ = scheduler.spawn(machines::listener(cell, signals[cell as usize]))
+            }
+            Workload::FrameAmongWaiters => _ = scheduler.spawn(machines::mover(cell, u32::MAX)),
+            Workload::MixedSleepers if roll(&mut seed, 2) == 0 => {
+                _ = scheduler.spawn(machines::sleeper::<1>(cell, cell))
+            }
+            Workload::Sleepers | Workload::MixedSleepers => {
+                _ = scheduler.spawn(machines::sleeper::<0>(cell, cell))
+            }
             Workload::Signals => {
                 _ = scheduler.spawn(machines::listener(cell, signals[cell as usize]))
             }
@@ -220,7 +235,16 @@ fn boxed_futures(workload: Workload, size: u32) -> impl FnMut(bool) -> u64 {
                 with_actor!(cell, |actor| executor.spawn(futures::actor(world, actor)))
             }
             Workload::Nested => executor.spawn(futures::nested(world, cell)),
-            Workload::Sleepers => executor.spawn(futures::sleeper(world, cell, cell)),
+            Workload::FrameAmongWaiters if cell % 20 == 0 => {
+                executor.spawn(futures::listener(world, cell))
+            }
+            Workload::FrameAmongWaiters => executor.spawn(futures::mover(world, cell, u32::MAX)),
+            Workload::MixedSleepers if roll(&mut seed, 2) == 0 => {
+                executor.spawn(futures::sleeper::<1>(world, cell, cell))
+            }
+            Workload::Sleepers | Workload::MixedSleepers => {
+                executor.spawn(futures::sleeper::<0>(world, cell, cell))
+            }
             Workload::Signals => executor.spawn(futures::listener(world, cell)),
             Workload::Churn => {}
         }
@@ -271,10 +295,12 @@ macro_rules! contests {
 
 contests! {
     every_frame: Frame 10_000
+    among_waiters: FrameAmongWaiters 10_000
     mixed: Mixed 10_000
     mixed_grouped: MixedGrouped 10_000
     nested: Nested 10_000
     sleepers: Sleepers 100_000
+    mixed_sleepers: MixedSleepers 100_000
     many_sleepers: Sleepers 1_000_000
     churn: Churn 1_000
     signals: Signals 100_000

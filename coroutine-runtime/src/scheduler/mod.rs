@@ -65,6 +65,7 @@ macro_rules! reusing_clone {
 }
 use reusing_clone;
 
+type StepHook<W> = fn(&mut W, &mut Frame<W>);
 type Handler<W> = Box<dyn FnMut(&mut W, Fault)>;
 
 /// Runs gameplay coroutines in a world `W`.
@@ -76,7 +77,7 @@ pub struct Scheduler<W> {
     /// Where the next spawn looks first.
     last_pool: u16,
     handler: Option<Handler<W>>,
-    step_hook: Option<fn(&mut W, &mut Frame<W>)>,
+    step_hook: Option<StepHook<W>>,
     /// The coroutine whose panic is unwinding.
     casualty: Option<Fault>,
     batch: batch::Batch,
@@ -220,7 +221,8 @@ impl<W: 'static> Scheduler<W> {
 
     /// Has `hook` called before and after each step, so that an engine can pass on orders that were
     /// left in its world, such as to stop a despawned entity's coroutines. No coroutine is running
-    /// then, so the frame has no [`id`](Frame::id). Each resume costs some tens of nanoseconds more.
+    /// then, so the frame has no [`id`](Frame::id). Coroutines are then resumed one by one, which
+    /// is slower for crowds.
     pub fn set_step_hook(&mut self, hook: fn(&mut W, &mut Frame<W>)) {
         self.step_hook = Some(hook);
     }

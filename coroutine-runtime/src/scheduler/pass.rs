@@ -73,7 +73,7 @@ impl<W: 'static> Scheduler<W> {
                     ledger.late.pop();
                 }
                 if ledger.books.is_awake(task) {
-                    self.run_alone(world, task);
+                    self.run_now(world, task);
                 }
             } else {
                 return;
@@ -95,7 +95,7 @@ impl<W: 'static> Scheduler<W> {
         let mut task = Some(Handle { lane: id.lane(), position: last });
         (ledger.interrupted, ledger.dirty) = (false, false);
         self.guarded(world, None, |this, world| {
-            task.take().into_iter().for_each(|task| this.run_alone(world, task));
+            task.take().into_iter().for_each(|task| this.run_now(world, task));
             this.catch_up(world, usize::MAX);
         });
     }

@@ -1,10 +1,11 @@
 //! Resumes all in a queue, by the fastest way that each stretch of them allows.
 
-use super::NONE;
 use super::batch::{Batch, Due, LONGEST, Ticket};
+use super::bits::take_lowest;
 use super::lane::{Handle, Queue};
 use super::pool::Slot;
 use super::task::Entry;
+use super::{NONE, StepHook};
 use crate::{Frame, Scheduler};
 
 impl<W: 'static> Scheduler<W> {
@@ -29,12 +30,8 @@ impl<W: 'static> Scheduler<W> {
             let is_whole = page.is_whole(due, queue);
             ledger.postponed.make_room(ledger.books.running);
             (ledger.current.lane, ledger.stepping) = (number, true);
-            if self.step_hook.is_some() {
-                self.run_alone(
-                    world,
-                    Handle { lane: number, position: base + due.trailing_zeros() },
-                );
-                self.frame.ledger.interrupt();
+            if let Some(hook) = self.step_hook {
+                self.resume_with_hook(world, hook, base, due);
             } else if is_whole && page.first_index != NONE {
                 let run = lane.run(first);
                 pools[page.pool as usize].resume_run(world, frame, run);
@@ -58,19 +55,37 @@ impl<W: 'static> Scheduler<W> {
         }
     }
 
-    pub(super) fn run_alone(&mut self, world: &mut W, task: Handle) {
+    /// Resumes those of a page that are `due`, until the frame is interrupted.
+    fn resume_with_hook(&mut self, world: &mut W, hook: StepHook<W>, base: u32, mut due: u64) {
+        let (lane, queue) =
+            (self.frame.ledger.current.lane, self.frame.ledger.pass.unwrap_or(Queue::Tick));
+        let involved =
+            self.frame.ledger.books.lanes[usize::from(lane)].pages[base as usize / 64].involved;
+        while due != 0 && !self.frame.ledger.interrupted {
+            let offset = take_lowest(&mut due);
+            self.run_alone(
+                world,
+                lane,
+                Ticket::new(base + offset, queue, involved >> offset & 1 != 0),
+            );
+            self.frame.ledger.frontier.position = base + offset + 1;
+            hook(world, &mut self.frame);
+        }
+    }
+
+    /// Resumes one out of order.
+    pub(super) fn run_now(&mut self, world: &mut W, task: Handle) {
+        self.frame.ledger.postponed.make_room(1);
+        self.run_alone(world, task.lane, Ticket::new(task.position, Queue::Tick, true));
+    }
+
+    #[inline(always)]
+    fn run_alone(&mut self, world: &mut W, lane: u16, ticket: Ticket) {
         let ledger = &mut self.frame.ledger;
-        let (entry, queue) = (ledger.books.entry(task), ledger.pass.unwrap_or(Queue::Tick));
-        ledger.postponed.make_room(1);
-        (ledger.current, ledger.stepping) = (task, true);
+        (ledger.current, ledger.stepping) = (Handle { lane, position: ticket.position() }, true);
+        let entry = ledger.books.entry(ledger.current);
         let pool = &mut self.pools[usize::from(entry.pool())];
-        (pool.resume_one)(
-            pool,
-            world,
-            &mut self.frame,
-            Ticket::new(task.position, queue, true),
-            entry.index,
-        );
+        (pool.resume_one)(pool, world, &mut self.frame, ticket, entry.index);
         self.frame.ledger.settle_postponed();
         self.frame.ledger.stepping = false;
     }
