@@ -30,7 +30,7 @@ impl Dispatch {
             (graph.pieces.len() - 1, origins().filter(|origin| origin.is_resting()).count());
         if resting == 2 && graph.pieces[last].origin.is_call() {
             Self::Wrapper(last)
-        } else if graph.pieces.len() - resting > 0 && !origins().any(Origin::is_call) {
+        } else if graph.pieces.len() - resting > 1 && !origins().any(Origin::is_call) {
             Self::Rounds
         } else {
             Self::Plain
@@ -54,7 +54,6 @@ impl Emitter<'_> {
         let paired = |round: TokenStream, state: TokenStream| {
             if has_rounds { quote!((#round, #state)) } else { state }
         };
-        let start = has_rounds.then(|| { let (_, code) = pieces.remove(0); let (pattern, code) = self.entry(0, &code, true); let label = label("'step"); quote!(let mut #is_first = true; if let #pattern = #state { #is_first = false; let mut once = true; #label: loop { if !co_rt::replace(&mut once, false) { break; } #code } }) });
         let mut arms = TokenStream::new();
         for (piece, code) in &pieces {
             let ((pattern, code), is_resting) =
@@ -108,7 +107,7 @@ impl Emitter<'_> {
         }
         let (input, witnesses) = (hygienic("input"), self.witnesses());
         let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
-        let round = start;
+        let round = has_rounds.then(|| quote!(let mut #is_first = true;));
         quote!(#input #witnesses #round #step)
     }
 

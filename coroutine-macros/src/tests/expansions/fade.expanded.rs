@@ -60,46 +60,34 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
             co_rt::Inferred,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state, game: &mut Game, frame: &mut Frame<Game>, step| -> () {
-                let mut is_first = true;
-                if let FadeState::Start { .. } = state {
-                    is_first = false;
-                    let mut once = true;
-                    'step: loop {
-                        if !co_rt::replace(&mut once, false) {
-                            break;
-                        }
-                        co_rt::unlikely();
-                        let FadeState::Start { seconds } = co_rt::replace(
-                            state,
-                            FadeState::Panicked,
-                        ) else { co_rt::never() };
-                        let mut elapsed = 0.0;
-                        *state = FadeState::Loop1 {
-                            elapsed,
-                            seconds,
-                        };
-                        continue 'step;
-                    }
-                }
                 'step: loop {
-                    match (
-                        co_rt::replace(&mut is_first, false),
-                        co_rt::replace(state, FadeState::Panicked),
-                    ) {
-                        (false, FadeState::Loop1 { seconds, mut elapsed }) => 'exit1: {
-                            if elapsed < seconds {
-                                game.alpha = elapsed / seconds;
-                                step.yields(co_rt::Wait::next_frame());
-                                *state = FadeState::Yield1 {
-                                    elapsed,
-                                    seconds,
-                                };
-                                return;
-                            } else {
-                                break 'exit1;
+                    match co_rt::replace(state, FadeState::Panicked) {
+                        FadeState::Start { seconds } => {
+                            co_rt::unlikely();
+                            let mut elapsed = 0.0;
+                            *state = FadeState::Loop1 {
+                                elapsed,
+                                seconds,
+                            };
+                            continue 'step;
+                        }
+                        FadeState::Loop1 { seconds, mut elapsed } => {
+                            co_rt::unlikely();
+                            'exit1: {
+                                if elapsed < seconds {
+                                    game.alpha = elapsed / seconds;
+                                    step.yields(co_rt::Wait::next_frame());
+                                    *state = FadeState::Yield1 {
+                                        elapsed,
+                                        seconds,
+                                    };
+                                    return;
+                                } else {
+                                    break 'exit1;
+                                }
                             }
                         }
-                        (true, FadeState::Yield1 { seconds, mut elapsed }) => {
+                        FadeState::Yield1 { seconds, mut elapsed } => {
                             {
                                 elapsed += frame.delta_secs();
                             }
@@ -112,7 +100,7 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
                                 continue 'step;
                             }
                         }
-                        (_, ended) => {
+                        ended => {
                             co_rt::resumed_after_end(
                                 "fade",
                                 matches!(ended, FadeState::Finished),

@@ -84,34 +84,24 @@ fn table(
             co_rt::Inferred,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state, context, step| -> () {
-                let mut is_first = true;
-                if let TableState::Start { .. } = state {
-                    is_first = false;
-                    let mut once = true;
-                    'step: loop {
-                        if !co_rt::replace(&mut once, false) {
-                            break;
-                        }
-                        co_rt::unlikely();
-                        let TableState::Start { a } = co_rt::replace(
-                            state,
-                            TableState::Panicked,
-                        ) else { co_rt::never() };
-                        needed_by_derive(&a);
-                        let mut cells = [a; 4096];
-                        *state = TableState::Running {
-                            cells,
-                            at: TableAt::Loop1 {},
-                        };
-                        continue 'step;
-                    }
-                }
                 'step: loop {
-                    match (co_rt::replace(&mut is_first, false), &mut *state) {
-                        (
-                            false,
-                            TableState::Running { at: TableAt::Loop1 { .. }, .. },
-                        ) => {
+                    match state {
+                        TableState::Start { .. } => {
+                            co_rt::unlikely();
+                            let TableState::Start { a } = co_rt::replace(
+                                state,
+                                TableState::Panicked,
+                            ) else { co_rt::never() };
+                            needed_by_derive(&a);
+                            let mut cells = [a; 4096];
+                            *state = TableState::Running {
+                                cells,
+                                at: TableAt::Loop1 {},
+                            };
+                            continue 'step;
+                        }
+                        TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
+                            co_rt::unlikely();
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
@@ -126,10 +116,7 @@ fn table(
                                 return;
                             }
                         }
-                        (
-                            true,
-                            TableState::Running { at: TableAt::Yield1 { .. }, .. },
-                        ) => {
+                        TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Yield1 {} = co_rt::replace(
@@ -144,10 +131,7 @@ fn table(
                                 return;
                             }
                         }
-                        (
-                            true,
-                            TableState::Running { at: TableAt::Yield2 { .. }, .. },
-                        ) => {
+                        TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Yield2 {} = co_rt::replace(
@@ -163,7 +147,7 @@ fn table(
                                 continue 'step;
                             }
                         }
-                        (_, ended) => {
+                        ended => {
                             co_rt::resumed_after_end(
                                 "table",
                                 matches!(ended, TableState::Finished),
