@@ -60,41 +60,20 @@ fn is_scalar(ty: &Type) -> bool {
     last_segment(ty).is_some_and(|segment| lists(SCALARS, &segment.ident))
 }
 
-/// What a local's type or first value is written as.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Spelling {
-    InclusiveRange,
-    /// An array whose length is above 32, or is not a literal.
-    LongArray,
-    Other,
+/// An array is long if its length is above 32, or is not a literal.
+fn is_long(len: &syn::Expr) -> bool {
+    !len.to_token_stream().to_string().parse::<u8>().is_ok_and(|len| len <= 32)
 }
 
-impl Spelling {
-    pub fn of_type(ty: &Type) -> Self {
-        match unwrapped(ty) {
-            Type::Array(array) => Self::of_array(&array.len),
-            _ if last_segment(ty).is_some_and(|last| last.ident == "RangeInclusive") => {
-                Self::InclusiveRange
-            }
-            _ => Self::Other,
-        }
-    }
+pub fn is_long_array(ty: &Type) -> bool {
+    matches!(unwrapped(ty), Type::Array(array) if is_long(&array.len))
+}
 
-    pub fn of_value(value: &syn::Expr) -> Self {
-        match value {
-            syn::Expr::Repeat(array) => Self::of_array(&array.len),
-            syn::Expr::Range(syn::ExprRange { limits: syn::RangeLimits::Closed(_), .. }) => {
-                Self::InclusiveRange
-            }
-            syn::Expr::Paren(syn::ExprParen { expr, .. })
-            | syn::Expr::Group(syn::ExprGroup { expr, .. }) => Self::of_value(expr),
-            _ => Self::Other,
-        }
-    }
-
-    fn of_array(len: &syn::Expr) -> Self {
-        let is_short = len.to_token_stream().to_string().parse::<u8>().is_ok_and(|len| len <= 32);
-        if is_short { Self::Other } else { Self::LongArray }
+pub fn makes_long_array(value: &syn::Expr) -> bool {
+    match value {
+        syn::Expr::Repeat(array) => is_long(&array.len),
+        syn::Expr::Group(group) => makes_long_array(&group.expr),
+        _ => false,
     }
 }
 

@@ -44,3 +44,24 @@ fn restored(snapshot: &Snapshot<Game>, game: Game) -> Rig {
     rig.scheduler.restore(snapshot);
     rig
 }
+
+#[test]
+fn a_fault_after_a_load_names_its_function() {
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("boom");
+        }
+    }
+    #[co::coroutine]
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    fn bomber(#[context] _: &mut Game) -> Bomb {
+        yield_!();
+        Bomb
+    }
+    let registry = Registry::new().add("key", bomber);
+    let file = write(&registry, &Rig::with(bomber()), "json");
+    let mut rig = restored(&read(&registry, &file, "json").unwrap(), Game::default());
+    rig.note_faults();
+    assert!(rig.run(2).starts_with("2:coroutine `bomber` (#1) panicked"));
+}

@@ -94,3 +94,13 @@ fn an_error_is_reported_through_combinators_and_aliases() {
         "{notes}"
     );
 }
+
+#[test]
+#[should_panic = "no coroutine is running"]
+fn a_step_hook_has_no_coroutine_to_blame() {
+    let mut rig = Rig::with(after(Wait::next_frame(), "innocent"));
+    rig.scheduler.set_step_hook(|_, frame| {
+        frame.report("hook", coroutine_runtime::Cause::Error("no".into()))
+    });
+    rig.run(1);
+}

@@ -17,7 +17,7 @@ fn deal(cards: &mut impl Iterator<Item = u8>) -> u8 {
 #[co::coroutine(yields = u8)]
 #[derive(serde::Serialize)]
 fn lent() {
-    let mut cards = 1..=3;
+    let mut cards = RangeInclusive::new(1, 3);
     loop {
         yield_!(deal(&mut cards));
     }

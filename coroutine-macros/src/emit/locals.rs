@@ -256,29 +256,28 @@ impl<'a> Emitter<'a> {
 
     /// Refuses to serialise a `RangeInclusive` that this piece may have used up.
     fn range_checks(&self, exit: usize, target: PieceId) -> TokenStream {
-        let may_have_advanced = |field: &&Field| {
-            self.uses(field.scope)
-                .filter(|&(node, _)| node < exit && self.graph.nodes[node].piece == self.piece)
-                .any(|(_, how)| match how {
-                    Use::Method(name, _) => types::lists(types::ITERATOR_ADVANCERS, name),
-                    Use::Mutate | Use::Unclear => {
-                        self.local(field.scope).spelling == types::Spelling::InclusiveRange
-                    }
-                    _ => false,
-                })
+        let advances = |&node: &usize| match self.graph.nodes[node].event {
+            _ if node > exit || self.graph.nodes[node].piece != self.piece => false,
+            Event::Use { how: Use::Method(name, _), .. } => {
+                types::lists(types::ITERATOR_ADVANCERS, name)
+            }
+            Event::Use { how: Use::Mutate | Use::Unclear, whole, .. } => whole,
+            _ => false,
         };
-        let fields = self.state.variants[target].fields.iter().filter(|field| {
+        let is_suspect = |field: &&Field| {
             let local = self.local(field.scope);
             self.function.derives("Serialize")
                 && local.mutable
                 && local.role == Role::User
+                && !local.ty.as_ref().is_some_and(types::is_plain)
                 && !matches!(field.restore, Restore::Slot(_))
-        });
-        let check = |field: &Field| {
-            let place = self.place(field.scope);
-            quote_spanned!(tokens::near(self.local(field.scope).name.span())=> co_rt::require!(saved_whole, #place);)
+                && self.graph.scopes[field.scope].uses.iter().any(advances)
         };
-        fields.filter(may_have_advanced).map(check).collect()
+        let check = |field: &Field| {
+            let (place, span) = (self.place(field.scope), self.local(field.scope).name.span());
+            quote_spanned!(tokens::near(span)=> co_rt::require!(saved_whole, #place);)
+        };
+        self.state.variants[target].fields.iter().filter(is_suspect).map(check).collect()
     }
 
     /// How many of a piece's locals its arm binds under their own names. The others get a `let`.

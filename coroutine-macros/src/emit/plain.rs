@@ -6,8 +6,7 @@ use syn::Lifetime;
 
 use super::Emitter;
 use crate::flow::Edge;
-use crate::tokens::group;
-use crate::tokens::hygienic;
+use crate::tokens::{group, hygienic};
 use crate::tree::{Arm, Block, Expr, Head, Jump, Kind, Let, Stmt, TargetId, id};
 
 /// `value`, and then `statements`.

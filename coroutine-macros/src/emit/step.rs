@@ -28,6 +28,7 @@ impl Dispatch {
         let origins = || graph.pieces.iter().map(|piece| piece.origin);
         let (last, resting) =
             (graph.pieces.len() - 1, origins().filter(|origin| origin.is_resting()).count());
+        // The start is a resting piece too.
         if resting == 2 && graph.pieces[last].origin.is_call() {
             Self::Wrapper(last)
         } else if graph.pieces.len() - resting > 1 && !origins().any(Origin::is_call) {
@@ -44,20 +45,35 @@ fn label(name: &str) -> Lifetime {
 
 impl Emitter<'_> {
     pub(super) fn step(&mut self) -> TokenStream {
-        let (state, name, mut pieces) = (hygienic("state"), self.state.name.clone(), self.pieces());
+        let mut pieces = self.pieces();
         let call = pieces.pop_if(|(piece, _)| self.dispatch == Dispatch::Wrapper(*piece));
-        let peeks = self.state.inner.is_some()
-            || pieces.iter().any(|(piece, _)| self.graph.pieces[*piece].origin.is_call());
-        let (function, ended, is_first) =
-            (self.function.name(), hygienic("ended"), hygienic("is_first"));
+        let origins: Vec<_> =
+            pieces.iter().map(|(piece, _)| self.graph.pieces[*piece].origin).collect();
+        let has_call = origins.iter().any(|origin| origin.is_call());
+        let mut step = self.choice(&pieces, has_call || self.state.inner.is_some());
+        if let Some((piece, code)) = &call {
+            step = self.then_call(&step, *piece, code);
+        }
+        if has_call || !origins.iter().all(|origin| origin.is_resting()) {
+            let label = label("'step");
+            step = quote!(#label: loop { #step });
+        }
+        let (input, is_first, witnesses) =
+            (hygienic("input"), hygienic("is_first"), self.witnesses());
+        let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
+        let round = (self.dispatch == Dispatch::Rounds).then(|| quote!(let mut #is_first = true;));
+        quote!(#input #witnesses #round #step)
+    }
+
+    /// The `match`. If it `peeks`, each arm takes its own variant out of the machine.
+    fn choice(&mut self, pieces: &[(PieceId, TokenStream)], peeks: bool) -> TokenStream {
+        let (state, ended, is_first) = (hygienic("state"), hygienic("ended"), hygienic("is_first"));
         let has_rounds = self.dispatch == Dispatch::Rounds;
-        let paired = |round: TokenStream, state: TokenStream| {
-            if has_rounds { quote!((#round, #state)) } else { state }
-        };
+        let paired = |round, state| if has_rounds { quote!((#round, #state)) } else { state };
         let mut arms = TokenStream::new();
-        for (piece, code) in &pieces {
-            let ((pattern, code), is_resting) =
-                (self.entry(*piece, code, peeks), self.graph.pieces[*piece].origin.is_resting());
+        for (piece, code) in pieces {
+            let is_resting = self.graph.pieces[*piece].origin.is_resting();
+            let (pattern, code) = self.entry(*piece, code, peeks);
             let (pattern, code) =
                 (paired(quote!(#is_resting), pattern), as_block(code, Span::call_site()));
             arms.extend(quote!(#pattern => #code));
@@ -67,48 +83,45 @@ impl Emitter<'_> {
             (true, false) => quote!(#state),
             (false, _) => self.take_state(),
         };
-        let (scrutinee, other) = (
-            paired(quote!(co_rt::replace(&mut #is_first, false)), scrutinee),
-            paired(quote!(_), quote!(#ended)),
-        );
-        let end = self.graph.falls_off.then(|| {
-            let end =
-                if self.function.returns_unit() { quote!(return) } else { quote!(co_rt::never()) };
-            quote!(#[allow(unreachable_code)] #end;)
-        });
-        let mut step = quote! {
+        let scrutinee = paired(quote!(co_rt::replace(&mut #is_first, false)), scrutinee);
+        let (other, end) = (paired(quote!(_), quote!(#ended)), self.end());
+        let (function, name) = (self.function.name(), &self.state.name);
+        quote! {
             match #scrutinee {
                 #arms
                 #other => co_rt::resumed_after_end(#function, matches!(#ended, #name::Finished)),
             }
             #end
-        };
-        if let Some((piece, code)) = &call {
-            let ((pattern, code), label, peek) =
-                (self.entry(*piece, code, true), label("'call"), self.state.peek(*piece, None));
-            step = quote! {
-                #label: {
-                    if let #peek = #state { break #label; }
-                    co_rt::unlikely();
-                    #step
-                }
-                #[allow(unreachable_code)]
-                let #pattern = #state else { co_rt::never() };
-                #code #end
-            };
         }
-        if pieces
-            .iter()
-            .map(|(piece, _)| self.graph.pieces[*piece].origin)
-            .any(|origin| origin.is_call() || !origin.is_resting())
-        {
-            let label = label("'step");
-            step = quote!(#label: loop { #step });
+    }
+
+    /// The form for [`Dispatch::Wrapper`].
+    fn then_call(
+        &mut self,
+        choice: &TokenStream,
+        call: PieceId,
+        code: &TokenStream,
+    ) -> TokenStream {
+        let (pattern, code) = self.entry(call, code, true);
+        let (state, label, peek, end) =
+            (hygienic("state"), label("'call"), self.state.peek(call, None), self.end());
+        quote! {
+            #label: {
+                if let #peek = #state { break #label; }
+                co_rt::unlikely();
+                #choice
+            }
+            #[allow(unreachable_code)]
+            let #pattern = #state else { co_rt::never() };
+            #code #end
         }
-        let (input, witnesses) = (hygienic("input"), self.witnesses());
-        let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
-        let round = has_rounds.then(|| quote!(let mut #is_first = true;));
-        quote!(#input #witnesses #round #step)
+    }
+
+    /// What follows a piece that may run off the end of the body.
+    fn end(&self) -> Option<TokenStream> {
+        let end =
+            if self.function.returns_unit() { quote!(return) } else { quote!(co_rt::never()) };
+        self.graph.falls_off.then(|| quote!(#[allow(unreachable_code)] #end;))
     }
 
     fn take_state(&self) -> TokenStream {
@@ -168,10 +181,8 @@ impl Emitter<'_> {
                 let frame = lent_name(self.function.frame.as_ref(), "frame");
                 let call =
                     hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
-                {
-                    let arguments = located(quote!(#child, #context, #frame), span);
-                    quote!(#step.#call(#arguments))
-                }
+                let arguments = located(quote!(#child, #context, #frame), span);
+                quote!(#step.#call(#arguments))
             }
             (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
             (_, Some(lent)) => match types::unwrapped(&lent.ty) {

@@ -8,14 +8,13 @@ use super::{Planner, ScopeId};
 use crate::flow::{Event, Origin, PieceId, Scope, Use};
 use crate::ownership::{Fate, Status};
 use crate::tree::{Local, Role, id};
-use crate::types::Spelling;
 
 impl Planner<'_, '_> {
     pub(super) fn choose_residents(&mut self) {
         let mut residents = self.outermost_locals();
         let mut inside: Vec<_> = (1..self.cuts.len()).filter(|_| !residents.is_empty()).collect();
         // The shape of the enum is part of the save format, and serde has no long arrays.
-        if !residents.iter().any(|&scope| self.local(scope).spelling == Spelling::LongArray)
+        if !residents.iter().any(|&scope| self.local(scope).is_long_array)
             && !["Serialize", "Deserialize"].into_iter().any(|name| self.function.derives(name))
             && let Some(arrays) = self.long_arrays()
         {
@@ -37,10 +36,8 @@ impl Planner<'_, '_> {
     fn long_arrays(&self) -> Option<(Vec<ScopeId>, Vec<PieceId>)> {
         let holders = |(index, scope): (ScopeId, &Scope)| {
             let local = self.local(index);
-            let fits = local.spelling == Spelling::LongArray
-                && local.plain
-                && !local.shadowed
-                && local.role == Role::User;
+            let fits =
+                local.is_long_array && local.plain && !local.shadowed && local.role == Role::User;
             let fate = (fits && scope.initialised && local.view.is_none())
                 .then(|| self.fate(scope, false))?;
             let cuts = self.cuts_in(scope).iter().filter(|&&cut| fate.is_live_after(cut));

@@ -18,7 +18,6 @@ use crate::tree::{
     Access, Arm, Block, Closure, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Points,
     Program, Role, Shape, Stmt, TargetId,
 };
-use crate::types::Spelling;
 use crate::{conditional, tokens, types};
 
 pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -> Program {
@@ -169,7 +168,7 @@ impl Resolver<'_> {
     fn annotate(&mut self, local: LocalId, ty: &Type) {
         let local = &mut self.program.locals[local];
         (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
-        local.spelling = Spelling::of_type(ty);
+        local.is_long_array = types::is_long_array(ty);
         local.ty = Some(ty.clone());
         if let Type::Reference(reference) = types::unwrapped(ty) {
             local.points = if reference.mutability.is_some() {
@@ -266,7 +265,7 @@ impl Resolver<'_> {
             pat => (pat, None),
         };
         let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
-        let spelling = init.as_ref().map(Spelling::of_value);
+        let is_long_array = init.as_ref().is_some_and(types::makes_long_array);
         let init = init.map(|init| self.expr(init));
         let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
         // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
@@ -280,10 +279,8 @@ impl Resolver<'_> {
                 self.program.locals[local].points = Points::Reference { unique: false };
             }
         }
-        if let Some((local, spelling)) =
-            pattern.single().zip(spelling.filter(|&spelling| spelling != Spelling::Other))
-        {
-            self.program.locals[local].spelling = spelling;
+        if let Some(local) = pattern.single() {
+            self.program.locals[local].is_long_array |= is_long_array;
         }
         Let {
             attributes: statement.attrs,

@@ -11,7 +11,6 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Attribute, Lifetime, Type};
 
 use crate::pattern::Pattern;
-use crate::types::Spelling;
 
 pub type LocalId = usize;
 pub type TargetId = usize;
@@ -70,7 +69,7 @@ pub struct Local {
     /// It certainly has no destructor.
     pub plain: bool,
     pub maybe_large: bool,
-    pub spelling: Spelling,
+    pub is_long_array: bool,
     pub points: Points,
     pub shadowed: bool,
     pub mentioned: bool,
@@ -88,7 +87,7 @@ impl Local {
             ty: None,
             plain: false,
             maybe_large: false,
-            spelling: Spelling::Other,
+            is_long_array: false,
             points: Points::Unknown,
             shadowed: false,
             mentioned: false,

@@ -181,7 +181,10 @@ impl<W: 'static> Loader<'_, W> {
 
     fn place(&mut self, function: u16, placer: Placer<W>) -> u32 {
         let index = self.ledger.books.take_place(function);
-        placer(pool::slot(&mut self.pools, function), index);
+        let pool = pool::slot(&mut self.pools, function);
+        placer(pool, index);
+        self.ledger.books.shelves[usize::from(function)].name =
+            pool.name(index).unwrap_or_default();
         index
     }
 
@@ -244,7 +247,7 @@ impl<W: 'static> Loader<'_, W> {
         }
         if saved.paused {
             books.task_mut(task).flags |= Task::PAUSED | if awake { Task::DUE } else { 0 };
-            books.put_timers_aside(task);
+            books.set_aside(task);
         } else if awake {
             books.lane(task).enter(Queue::Tick, task.position);
         }

@@ -10,7 +10,8 @@ use super::lane::{Lane, Queue};
 use super::task::Entry;
 
 /// A batch ends with the page that takes it to this length.
-pub(super) const LONGEST: usize = 256;
+pub(super) const ENOUGH: usize = 256;
+pub(super) const MOST: usize = ENOUGH + 64;
 
 /// A position, above what its turn has to mind.
 #[derive(Clone, Copy, Default)]
@@ -54,17 +55,17 @@ pub(crate) struct Due {
     pub pool: u32,
 }
 
-/// A list whose room is made in advance, so that a loop which adds to it has no call in it.
-pub(crate) struct List<T> {
+/// A stack whose room is made in advance, so that a loop which adds to it has no call in it.
+pub(crate) struct Stack<T> {
     room: Vec<T>,
     pub len: usize,
 }
 
-impl<T: Clone> List<T> {
+impl<T: Clone> Stack<T> {
     /// For a batch out of this many coroutines.
     #[inline]
     pub fn make_room(&mut self, coroutines: usize, filler: T) {
-        let room = coroutines.min(LONGEST + 64);
+        let room = coroutines.min(MOST);
         if room > self.room.len() {
             self.room.resize(room, filler);
         }
@@ -82,7 +83,7 @@ impl<T: Clone> List<T> {
     }
 }
 
-impl<T> Default for List<T> {
+impl<T> Default for Stack<T> {
     fn default() -> Self {
         Self { room: Vec::new(), len: 0 }
     }
@@ -90,7 +91,7 @@ impl<T> Default for List<T> {
 
 #[derive(Default)]
 pub(crate) struct Batch {
-    pub due: List<Due>,
+    pub due: Stack<Due>,
     /// They are few for their pages, so their machines are unlikely to be in the cache.
     pub is_sparse: bool,
     /// They are certainly all of one pool.
@@ -122,6 +123,7 @@ impl Batch {
                 index: entry.index,
                 pool: entry.pool().into(),
             };
+            // It is inlined three times, each with only the work that such a page needs.
             let mut list = |due: &dyn Fn(u32) -> Due| {
                 while members != 0 {
                     room[len] = due(take_lowest(&mut members));
@@ -139,7 +141,10 @@ impl Batch {
                     list(&|offset| of_entry(full(offset), entries[offset as usize]));
                 }
             }
-            let Some(next) = queued.next_word(&mut scan).filter(|_| len < enough) else { break };
+            if len >= enough {
+                break;
+            }
+            let Some(next) = queued.next_word(&mut scan) else { break };
             let pool = page.pool;
             (number, page, members) = (next, &lane.pages[next], queued.word(next));
             if page.is_whole(members, queue) && (page.first_index != NONE || page.pool == NONE) {

@@ -74,16 +74,18 @@ impl Lane {
         }
         while live != 0 {
             let (entries, tasks) = (&mut self.entries[..], &mut self.tasks[..]);
-            let special = core::iter::from_fn(|| (live != 0).then(|| take_lowest(&mut live))).find(
-                |&offset| {
-                    let from = number * 64 + offset as usize;
-                    entries.copy_within(from..from + 1, to);
-                    tasks.copy_within(from..from + 1, to);
-                    to += 1;
-                    !tasks[from].is_plain()
-                },
-            );
-            let Some(offset) = special else { break };
+            let offset = loop {
+                let offset = take_lowest(&mut live);
+                let from = number * 64 + offset as usize;
+                entries.copy_within(from..from + 1, to);
+                tasks.copy_within(from..from + 1, to);
+                to += 1;
+                if !tasks[from].is_plain() {
+                    break offset;
+                } else if live == 0 {
+                    return to;
+                }
+            };
             let position = to as u32 - 1;
             self.leave(Queue::Tick, position);
             for (queue, word) in self.queues.iter_mut().zip(queued) {

@@ -176,7 +176,7 @@ impl Books {
     }
 
     /// Takes a paused coroutine out of the queues, and its timers out of the wheels.
-    pub fn put_timers_aside(&mut self, task: Handle) {
+    pub fn set_aside(&mut self, task: Handle) {
         let (state, mut timers) = (*self.task(task), [None; 3]);
         let mut take = |books: &mut Self, clock: Clock, timer: u32| {
             timers[clock as usize] = Some(books.wheels[clock as usize].deadline(timer));
@@ -240,7 +240,7 @@ impl Ledger {
                     (self.books.pass.wrapping_sub(1), self.books.task_mut(task));
                 (state.status, state.link) = (Status::Woken, previous);
             }
-            self.books.put_timers_aside(task);
+            self.books.set_aside(task);
         }
         self.interrupt();
     }

@@ -45,7 +45,6 @@ impl<W> Frame<W> {
     ///
     /// In a [step hook](crate::Scheduler::set_step_hook).
     pub fn id(&self) -> CoroutineId {
-        assert!(self.ledger.stepping || self.ledger.cleaning.is_some(), "no coroutine is running");
         self.ledger.current_id()
     }
 
@@ -62,6 +61,10 @@ impl<W> Frame<W> {
 
     /// Gives the [fault handler](crate::Scheduler::set_fault_handler) something that went wrong
     /// inside the running coroutine, which goes on.
+    ///
+    /// # Panics
+    ///
+    /// As [`id`](Self::id).
     pub fn report(&mut self, function: &'static str, cause: Cause) {
         self.ledger.report(function, cause);
     }

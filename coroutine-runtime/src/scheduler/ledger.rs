@@ -30,8 +30,9 @@ pub(crate) const ENDINGS_REMEMBERED: usize = 256;
 pub(crate) struct Shelf {
     /// `None` after a load, for a function that had no machine saved and is not registered.
     pub type_id: Option<TypeId>,
-    /// Its name as in a save, and as this program knows it once it has been spawned.
+    /// Its name as in a save.
     pub function: String,
+    /// Its name in this program, once a machine has been put in.
     pub name: &'static str,
     pub len: u32,
     pub free: Vec<u32>,
@@ -363,6 +364,7 @@ impl Ledger {
     }
 
     pub fn current_id(&self) -> CoroutineId {
+        assert!(self.stepping || self.cleaning.is_some(), "no coroutine is running");
         self.cleaning.map_or_else(|| self.books.id(self.current), |stopped| stopped.id)
     }
 

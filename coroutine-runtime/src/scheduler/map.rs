@@ -28,37 +28,38 @@ impl Key {
 }
 
 #[derive(Clone, Copy)]
-struct Slot {
+struct Bucket {
     value: u64,
     topic: Topic,
-    /// `NONE` if the slot is empty.
+    /// `NONE` if the bucket is empty.
     index: u32,
 }
 
-const EMPTY: Slot = Slot { value: 0, topic: Topic::Signal, index: NONE };
+const EMPTY: Bucket = Bucket { value: 0, topic: Topic::Signal, index: NONE };
 
 /// Linear probing, at most half full, with no tombstones.
 #[derive(Default)]
 pub(crate) struct Map {
-    slots: Vec<Slot>,
+    buckets: Vec<Bucket>,
     len: usize,
 }
-reusing_clone!(Map { slots, len });
+reusing_clone!(Map { buckets, len });
 
 impl Map {
     #[inline]
     fn home(&self, Key(topic, value): Key) -> usize {
         let mixed = value.wrapping_add((topic as u64) << 56).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed >> (64 - self.slots.len().trailing_zeros())) as usize
+        (mixed >> (64 - self.buckets.len().trailing_zeros())) as usize
     }
 
-    /// The slot that has `key`, or the empty one where it belongs.
+    /// The bucket that has `key`, or the empty one where it belongs.
     #[inline]
     fn probe(&self, key: Key) -> usize {
         let mut at = self.home(key);
-        while self.slots[at].index != NONE && Key(self.slots[at].topic, self.slots[at].value) != key
+        while self.buckets[at].index != NONE
+            && Key(self.buckets[at].topic, self.buckets[at].value) != key
         {
-            at = (at + 1) & (self.slots.len() - 1);
+            at = (at + 1) & (self.buckets.len() - 1);
         }
         at
     }
@@ -70,20 +71,20 @@ impl Map {
 
     #[inline]
     pub fn get(&self, key: Key) -> Option<u32> {
-        (self.len > 0).then(|| self.slots[self.probe(key)].index).filter(|&index| index != NONE)
+        (self.len > 0).then(|| self.buckets[self.probe(key)].index).filter(|&index| index != NONE)
     }
 
     /// The index that `key` already has, or else `None`, after giving it `index`.
     #[inline]
     pub fn get_or_insert(&mut self, key: Key, index: u32) -> Option<u32> {
-        if self.len * 2 >= self.slots.len() {
+        if self.len * 2 >= self.buckets.len() {
             self.grow();
         }
         let at = self.probe(key);
-        if self.slots[at].index != NONE {
-            return Some(self.slots[at].index);
+        if self.buckets[at].index != NONE {
+            return Some(self.buckets[at].index);
         }
-        self.slots[at] = Slot { value: key.1, topic: key.0, index };
+        self.buckets[at] = Bucket { value: key.1, topic: key.0, index };
         self.len += 1;
         None
     }
@@ -91,38 +92,40 @@ impl Map {
     /// Changes the index of a key that is present.
     pub fn replace(&mut self, key: Key, index: u32) {
         let at = self.probe(key);
-        self.slots[at].index = index;
+        self.buckets[at].index = index;
     }
 
     #[inline]
     pub fn remove(&mut self, key: Key) -> Option<u32> {
         let mut hole = (self.len > 0).then(|| self.probe(key))?;
-        let (index, mask) =
-            (Some(self.slots[hole].index).filter(|&index| index != NONE)?, self.slots.len() - 1);
+        let (index, mask) = (
+            Some(self.buckets[hole].index).filter(|&index| index != NONE)?,
+            self.buckets.len() - 1,
+        );
         let mut at = (hole + 1) & mask;
-        while let slot = self.slots[at]
-            && slot.index != NONE
+        while let bucket = self.buckets[at]
+            && bucket.index != NONE
         {
-            let displacement = at.wrapping_sub(self.home(Key(slot.topic, slot.value))) & mask;
+            let displacement = at.wrapping_sub(self.home(Key(bucket.topic, bucket.value))) & mask;
             if displacement >= at.wrapping_sub(hole) & mask {
-                (self.slots[hole], hole) = (slot, at);
+                (self.buckets[hole], hole) = (bucket, at);
             }
             at = (at + 1) & mask;
         }
-        self.slots[hole] = EMPTY;
+        self.buckets[hole] = EMPTY;
         self.len -= 1;
         Some(index)
     }
 
     #[cold]
     fn grow(&mut self) {
-        let larger = alloc::vec![EMPTY; (self.slots.len() * 2).max(16)];
-        for slot in core::mem::replace(&mut self.slots, larger)
+        let larger = alloc::vec![EMPTY; (self.buckets.len() * 2).max(16)];
+        for bucket in core::mem::replace(&mut self.buckets, larger)
             .into_iter()
-            .filter(|slot| slot.index != NONE)
+            .filter(|bucket| bucket.index != NONE)
         {
-            let at = self.probe(Key(slot.topic, slot.value));
-            self.slots[at] = slot;
+            let at = self.probe(Key(bucket.topic, bucket.value));
+            self.buckets[at] = bucket;
         }
     }
 }

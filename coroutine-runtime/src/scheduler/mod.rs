@@ -219,7 +219,7 @@ impl<W: 'static> Scheduler<W> {
         self.handler = Some(Box::new(handler));
     }
 
-    /// Has `hook` called before and after each step, so that an engine can pass on orders that were
+    /// Has `hook` called at least once before and after each step, so that an engine can pass on orders that were
     /// left in its world, such as to stop a despawned entity's coroutines. No coroutine is running
     /// then, so the frame has no [`id`](Frame::id). Coroutines are then resumed one by one, which
     /// is slower for crowds.

@@ -7,7 +7,7 @@ use core::ops::{Deref, DerefMut};
 
 use super::batch::{Due, Ticket, warm};
 use super::lane::Run;
-use super::resume::resume_one;
+use super::resume::{resume_each, resume_one, resume_run};
 use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
 
 pub(crate) struct Store<M> {
@@ -135,11 +135,11 @@ impl<M> Store<M> {
 
 impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
     fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run) {
-        self.run(world, frame, run);
+        resume_run(&mut self.machines, world, frame, run);
     }
 
     fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize {
-        self.each(world, frame, due)
+        resume_each(&mut self.machines, world, frame, due)
     }
 
     fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>) {

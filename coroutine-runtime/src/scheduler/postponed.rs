@@ -1,7 +1,7 @@
 //! The bookkeeping for *quiet* machines, which use the frame for nothing but the delta. They cannot
 //! tell that it is done later, for many at once, as long as that is before any other machine runs.
 
-use super::batch::List;
+use super::batch::Stack;
 use super::clock::Clock;
 use super::lane::{Handle, Queue};
 use super::ledger::Ledger;
@@ -14,9 +14,9 @@ use crate::wait::Until;
 #[derive(Default)]
 pub(crate) struct Postponed {
     /// The waits that have been yielded and not begun, by position.
-    pub waits: List<(u32, Until)>,
+    pub waits: Stack<(u32, Until)>,
     /// The positions of those that have finished and been dropped, but are still on the books.
-    pub finished: List<u32>,
+    pub finished: Stack<u32>,
 }
 
 impl Postponed {

@@ -1,9 +1,11 @@
 //! The loops over the machines of one function, into which its step is inlined.
+//!
+//! A machine for which `uses_frame` is false is *quiet*: see [`postponed`](super::postponed).
 
 use super::batch::{Due, Ticket};
 use super::lane::Run;
 use super::ledger::Ledger;
-use super::pool::{Slot, Store};
+use super::pool::Slot;
 use super::task::Task;
 use crate::lowering::never;
 use crate::wait::Until;
@@ -97,53 +99,55 @@ pub(super) fn resume_one<W: 'static, M: Script<W> + 'static>(
     resume(&mut store.machines, world, frame, ticket, index)
 }
 
-impl<M> Store<M> {
-    /// Resumes a run until one of it does more than wait for the next frame.
-    #[inline(always)]
-    pub(super) fn run<W>(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run)
-    where
-        M: Script<W>,
-    {
-        let machines = &mut self.machines[run.index as usize..][..run.len as usize];
-        // Says what is known, so that the loop need not look at it unless the machine uses the frame.
-        frame.ledger.dirty = false;
-        // LLVM unrolls the inner loop if the step is tiny. Left rolled, such a loop runs at half
-        // speed on AMD's processors when the linker happens to put it at the start of a cache line.
-        // Iterators would be slow in debug builds.
-        let (mut rest, mut position) = (machines, run.position);
-        while let Some((group, after)) = rest.split_first_chunk_mut::<4>() {
-            let mut offset = 0;
-            while offset < 4 {
-                let place = &mut group[offset];
-                frame.ledger.current.position = position;
-                match step(place, world, frame) {
-                    CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => {}
-                    state => return settle(place, state, &mut frame.ledger),
-                }
-                (offset, position) = (offset + 1, position + 1);
+/// Resumes a run until one of it does more than wait for the next frame.
+#[inline(always)]
+pub(super) fn resume_run<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    run: Run,
+) {
+    let machines = &mut machines[run.index as usize..][..run.len as usize];
+    // Says what is known, so that the loop need not look at it unless the machine uses the frame.
+    frame.ledger.dirty = false;
+    // LLVM unrolls the inner loop if the step is tiny. Left rolled, such a loop runs at half
+    // speed on AMD's processors when the linker happens to put it at the start of a cache line.
+    // Iterators would be slow in debug builds.
+    let (mut rest, mut position) = (machines, run.position);
+    while let Some((group, after)) = rest.split_first_chunk_mut::<4>() {
+        let mut offset = 0;
+        while offset < 4 {
+            let place = &mut group[offset];
+            frame.ledger.current.position = position;
+            match step(place, world, frame) {
+                CoroutineState::Yielded(Wait(Until::NextFrame)) if !frame.ledger.dirty => {}
+                state => return settle(place, state, &mut frame.ledger),
             }
-            rest = after;
+            (offset, position) = (offset + 1, position + 1);
         }
+        rest = after;
     }
+}
 
-    /// Resumes `due` until one is of another pool or the frame is interrupted, and gives how many.
-    #[inline(always)]
-    pub(super) fn each<W>(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize
-    where
-        M: Script<W>,
-    {
-        if M::uses_frame() {
-            frame.ledger.settle_postponed();
-        }
-        let (machines, pool, mut rest) = (&mut self.machines[..], due[0].pool, due);
-        while let [next, after @ ..] = rest
-            && next.pool == pool
-        {
-            rest = after;
-            if !resume(machines, world, frame, next.ticket, next.index) {
-                break;
-            }
-        }
-        due.len() - rest.len()
+/// Resumes `due` until one is of another pool or the frame is interrupted, and gives how many.
+#[inline(always)]
+pub(super) fn resume_each<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    due: &[Due],
+) -> usize {
+    if M::uses_frame() {
+        frame.ledger.settle_postponed();
     }
+    let (pool, mut rest) = (due[0].pool, due);
+    while let [next, after @ ..] = rest
+        && next.pool == pool
+    {
+        rest = after;
+        if !resume(machines, world, frame, next.ticket, next.index) {
+            break;
+        }
+    }
+    due.len() - rest.len()
 }

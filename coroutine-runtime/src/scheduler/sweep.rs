@@ -1,6 +1,6 @@
 //! Resumes all in a queue, by the fastest way that each stretch of them allows.
 
-use super::batch::{Batch, Due, LONGEST, Ticket};
+use super::batch::{Batch, Due, ENOUGH, MOST, Ticket};
 use super::bits::take_lowest;
 use super::lane::{Handle, Queue};
 use super::pool::Slot;
@@ -13,7 +13,7 @@ impl<W: 'static> Scheduler<W> {
     pub(super) fn sweep(&mut self, world: &mut W, queue: Queue, spared: usize) {
         self.catch_up(world, spared);
         // What has been gathered is lost at an interruption, so after one the batches start small.
-        let mut enough = LONGEST;
+        let mut enough = ENOUGH;
         loop {
             let Self { frame, pools, batch, .. } = self;
             let ledger = &mut frame.ledger;
@@ -31,7 +31,7 @@ impl<W: 'static> Scheduler<W> {
             ledger.postponed.make_room(ledger.books.running);
             (ledger.current.lane, ledger.stepping) = (number, true);
             if let Some(hook) = self.step_hook {
-                self.resume_with_hook(world, hook, base, due);
+                self.resume_with_hook(world, hook, queue, base, due);
             } else if is_whole && page.first_index != NONE {
                 let run = lane.run(first);
                 pools[page.pool as usize].resume_run(world, frame, run);
@@ -48,7 +48,7 @@ impl<W: 'static> Scheduler<W> {
             let ledger = &mut self.frame.ledger;
             ledger.settle_postponed();
             (ledger.stepping, ledger.frontier.position) = (false, ledger.current.position + 1);
-            enough = if ledger.interrupted { 1 } else { LONGEST.min(enough * 2) };
+            enough = if ledger.interrupted { 1 } else { ENOUGH.min(enough * 2) };
             if ledger.interrupted {
                 self.catch_up(world, spared);
             }
@@ -56,9 +56,15 @@ impl<W: 'static> Scheduler<W> {
     }
 
     /// Resumes those of a page that are `due`, until the frame is interrupted.
-    fn resume_with_hook(&mut self, world: &mut W, hook: StepHook<W>, base: u32, mut due: u64) {
-        let (lane, queue) =
-            (self.frame.ledger.current.lane, self.frame.ledger.pass.unwrap_or(Queue::Tick));
+    fn resume_with_hook(
+        &mut self,
+        world: &mut W,
+        hook: StepHook<W>,
+        queue: Queue,
+        base: u32,
+        mut due: u64,
+    ) {
+        let lane = self.frame.ledger.current.lane;
         let involved =
             self.frame.ledger.books.lanes[usize::from(lane)].pages[base as usize / 64].involved;
         while due != 0 && !self.frame.ledger.interrupted {
@@ -73,7 +79,7 @@ impl<W: 'static> Scheduler<W> {
         }
     }
 
-    /// Resumes one out of order.
+    /// Resumes one that is started, or was woken after its turn.
     pub(super) fn run_now(&mut self, world: &mut W, task: Handle) {
         self.frame.ledger.postponed.make_room(1);
         self.run_alone(world, task.lane, Ticket::new(task.position, Queue::Tick, true));
@@ -161,7 +167,7 @@ fn resume_mixed<W, T>(
 /// Has each pool load its machines in one go.
 fn warm_mixed<W>(pools: &mut [Slot<W>], due: &[Due]) {
     // Each is linked to the one before it in its pool.
-    let mut earlier = [u16::MAX; LONGEST + 64];
+    let mut earlier = [u16::MAX; MOST];
     for ((due, earlier), at) in due.iter().zip(&mut earlier).zip(0..) {
         *earlier = core::mem::replace(&mut pools[due.pool as usize].last_due, at);
     }

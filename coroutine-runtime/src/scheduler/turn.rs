@@ -197,7 +197,7 @@ impl Ledger {
                 }
             }
             if state.has(Task::PAUSED) {
-                self.books.put_timers_aside(task);
+                self.books.set_aside(task);
             }
         }
         self.end_turn();

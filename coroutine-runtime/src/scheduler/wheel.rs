@@ -82,7 +82,7 @@ impl Clone for Wheel {
     fn clone_from(&mut self, source: &Self) {
         (self.shift, self.now, self.len, self.most) =
             (source.shift, source.now, source.len, source.most);
-        self.make_room(source.chunks.capacity());
+        self.set_capacity(source.chunks.capacity());
         self.heads.clone_from(&source.heads);
         self.chunks.clone_from(&source.chunks);
         self.free.clone_from(&source.free);
@@ -144,7 +144,7 @@ impl Wheel {
 
     /// Makes room for the timers there are, however they come to be spread over the slots.
     #[cold]
-    fn reserve(&mut self) {
+    fn prepare_for_spread(&mut self) {
         self.most = self.len;
         self.grow(self.len.min(SLOTS as usize) + self.len / CHUNK + 1);
     }
@@ -152,11 +152,11 @@ impl Wheel {
     /// By less than a `Vec` would, as chunks are a third of a sleeper's memory.
     fn grow(&mut self, chunks: usize) {
         if chunks > self.chunks.capacity() {
-            self.make_room(chunks + chunks / 16);
+            self.set_capacity(chunks + chunks / 16);
         }
     }
 
-    fn make_room(&mut self, chunks: usize) {
+    fn set_capacity(&mut self, chunks: usize) {
         self.chunks.reserve_exact(chunks.saturating_sub(self.chunks.len()));
         self.free.reserve_exact(chunks.saturating_sub(self.free.len()));
     }
@@ -191,13 +191,9 @@ impl Wheel {
         self.timer(reference).position = NONE;
         let chunk = &mut self.chunks[reference as usize >> 4];
         (chunk.removed, self.len) = (chunk.removed + 1, self.len - 1);
-        if chunk.removed as usize
-            == if chunk.previous == NO_CHUNK {
-                used(self.heads[chunk.slot as usize])
-            } else {
-                CHUNK
-            }
-        {
+        let is_first = chunk.previous == NO_CHUNK;
+        let len = if is_first { used(self.heads[chunk.slot as usize]) } else { CHUNK };
+        if chunk.removed as usize == len {
             self.release(reference >> 4);
         }
     }
@@ -207,7 +203,7 @@ impl Wheel {
     pub fn advance(&mut self, now: u64, mut moved: impl FnMut(Handle, u32)) {
         let before = core::mem::replace(&mut self.now, now);
         if self.len > self.most {
-            self.reserve();
+            self.prepare_for_spread();
         }
         for level in 1..(self.heads.len() as u64 / SLOTS) as u32 {
             let (first, last) = (self.slot_number(before, level) + 1, self.slot_number(now, level));
