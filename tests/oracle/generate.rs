@@ -35,7 +35,7 @@ impl Program {
             (self, Self::PARAMETERS, Self::ARGUMENTS);
         format!(
             "async fn program{seed}(world: &mut World, {parameters}) -> i32 {{ {body} }} \
-             fn check{seed}() {{ check(|world, limit| drive(program{seed}(world, {arguments}), limit)) }}"
+             fn check{seed}() {{ print_size(program{seed}(&mut World::default(), {arguments})); check(|world, limit| drive(program{seed}(world, {arguments}), limit)) }}"
         )
     }
 
@@ -46,7 +46,7 @@ impl Program {
             if self.is_script { ("", "drive_script") } else { ("(yields = i32)", "drive") };
         format!(
             "#[co::coroutine{yields}] fn program{seed}(#[context] world: &mut World, {parameters}) -> i32 {{ {body} }} \
-             fn check{seed}() {{ check(|world, limit| {drive}(program{seed}({arguments}), world, limit)) }}"
+             fn check{seed}() {{ print_size(program{seed}({arguments})); check(|world, limit| {drive}(program{seed}({arguments}), world, limit)) }}"
         )
     }
 }

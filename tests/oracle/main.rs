@@ -18,13 +18,13 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect("a number"))
 }
 
-/// The log of each program that compiles. Each is on a line of its own, so errors tell which do not.
+/// The size and the log of each program that compiles. Each is on a line of its own, so errors tell which do not.
 fn run(
     scratch: &Scratch,
     binary: &str,
     driver: &str,
     programs: &[(u64, String)],
-) -> BTreeMap<u64, String> {
+) -> BTreeMap<u64, (usize, String)> {
     let header = format!("#![allow(warnings)]\n{}\n{driver}\n", include_str!("prelude.rs"));
     let (first_line, file) = (header.lines().count() + 1, format!("src/bin/{binary}.rs"));
     let mut programs: Vec<_> = programs.iter().collect();
@@ -40,7 +40,10 @@ fn run(
         if output.status.success() {
             let logs = String::from_utf8(output.stdout).unwrap();
             let logs = logs.split('@').filter_map(|log| log.split_once('\n'));
-            return logs.map(|(seed, log)| (seed.parse().unwrap(), log.to_owned())).collect();
+            let sized = |(size, log): (&str, &str)| (size.parse().unwrap(), log.to_owned());
+            return logs
+                .map(|(seed, log)| (seed.parse().unwrap(), sized(log.split_once('\n').unwrap())))
+                .collect();
         }
         let errors = String::from_utf8_lossy(&output.stderr);
         let marker = format!("{file}:");
@@ -67,7 +70,7 @@ fn run(
 fn random_bodies_do_what_async_fns_do() {
     let (first, count) = (setting("ORACLE_SEED", 0), setting("ORACLE_PROGRAMS", 150));
     let scratch = Scratch::new(&format!("oracle{first}"), "2024");
-    let (mut valid, mut accepted, mut different) = (0, 0, Vec::new());
+    let (mut valid, mut accepted, mut different, mut larger) = (0, 0, Vec::new(), Vec::new());
     for start in (first..first + count).step_by(BATCH as usize) {
         let programs: Vec<_> =
             (start..(start + BATCH).min(first + count)).map(Program::new).collect();
@@ -87,8 +90,13 @@ fn random_bodies_do_what_async_fns_do() {
             &texts(Program::as_coroutine),
         );
         (valid, accepted) = (valid + expected.len(), accepted + actual.len());
-        for (seed, log) in actual.iter().filter(|(seed, log)| expected.get(seed) != Some(log)) {
-            let wanted = expected.get(seed).map_or("a compile error", String::as_str);
+        for (seed, (size, log)) in &actual {
+            let (limit, wanted) =
+                expected.get(seed).map_or((0, "a compile error"), |(size, log)| (*size, log));
+            larger.extend((*size > limit).then_some((*seed, *size, limit)));
+            if wanted == log {
+                continue;
+            }
             let line = wanted.lines().zip(log.lines()).find(|(wanted, got)| wanted != got);
             println!(
                 "seed {seed}: {}\n(rustc, ours): {line:#?}",
@@ -99,6 +107,7 @@ fn random_bodies_do_what_async_fns_do() {
     }
     println!("{count} programs, {valid} valid, {accepted} accepted, {} different", different.len());
     assert_eq!(different, [0; 0]);
+    assert_eq!(larger, [], "the seeds and sizes of machines that are larger than their futures");
     assert!(
         valid as u64 * 10 >= count * 9 && accepted * 100 >= valid * 97,
         "{accepted} of {valid} were accepted"

@@ -56,3 +56,8 @@ fn check(mut run: impl FnMut(&mut World, usize) -> usize) {
         (0..=attempt(60).min(10)).for_each(|limit| _ = attempt(limit));
     }
 }
+
+fn print_size<T>(machine: T) {
+    println!("{}", size_of::<T>());
+    std::mem::forget(machine);
+}
