@@ -50,7 +50,11 @@ impl Emitter<'_> {
         let origins: Vec<_> =
             pieces.iter().map(|(piece, _)| self.graph.pieces[*piece].origin).collect();
         let has_call = origins.iter().any(|origin| origin.is_call());
-        let mut step = self.choice(&pieces, has_call || self.state.inner.is_some());
+        // Taking the whole enum out would copy a wrapper's child once more, if that is a parameter.
+        let may_copy_child = call.is_some()
+            && self.program.parameters.iter().any(|&local| self.program.locals[local].maybe_large);
+        let mut step =
+            self.choice(&pieces, has_call || may_copy_child || self.state.inner.is_some());
         if let Some((piece, code)) = &call {
             step = self.then_call(&step, *piece, code);
         }

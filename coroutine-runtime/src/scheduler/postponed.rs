@@ -2,11 +2,11 @@
 //! tell that it is done later, for many at once, as long as that is before any other machine runs.
 
 use super::batch::Stack;
-use super::clock::Clock;
-use super::lane::{Handle, Queue};
-use super::ledger::Ledger;
+use super::bits::locate;
+use super::clock::{Clock, Deadline};
+use super::lane::{Handle, Lane};
+use super::ledger::{Books, Ledger};
 use super::task::Status;
-use super::waiting::Armed;
 use crate::Ending;
 use crate::wait::Until;
 
@@ -67,25 +67,43 @@ impl Ledger {
 
     fn begin_waits(&mut self) {
         let (current, mut waits) = (self.current, core::mem::take(&mut self.postponed.waits));
-        for &(position, until) in waits.items() {
-            self.current.position = position;
-            let task = self.current;
-            match until {
-                // The two ways in which crowds loop need little of the general work.
-                Until::Signal(signal) if self.books.solo.renew(signal.0, task, self.books.pass) => {
-                    self.books.lane(task).leave(Queue::Tick, position);
-                }
-                Until::Time(length @ 1..) if self.books.task(task).status == Status::Expired => {
-                    let armed = Armed::timer(Clock::Game, self.books.now, length, self.carry());
-                    self.books.sleep(task, armed);
-                }
-                _ => {
-                    self.begin_turn();
-                    self.suspend(until, "");
-                }
-            }
+        let mut rest = waits.items();
+        while let [(position, until), after @ ..] = self.books.repeat_waits(current.lane, rest) {
+            (self.current.position, rest) = (*position, after);
+            self.begin_turn();
+            self.suspend(*until, "");
         }
         waits.len = 0;
         (self.current, self.postponed.waits) = (current, waits);
+    }
+}
+
+impl Books {
+    /// Begins waits as long as each is of the same kind as the one that has just ended: on the same
+    /// signal, or in game time. Crowds loop in these ways, which leave most records as they are.
+    fn repeat_waits<'a>(&mut self, lane: u16, mut waits: &'a [(u32, Until)]) -> &'a [(u32, Until)] {
+        let Self { lanes, wheels: [wheel, ..], solo, now: [now, ..], pass, .. } = self;
+        let Lane { tasks, queues: [awake, ..], .. } = &mut lanes[usize::from(lane)];
+        let (tasks, mut awake, now) = (&mut tasks[..], awake.edit(), *now);
+        while let &[(position, until), ref after @ ..] = waits {
+            let task = Handle { lane, position };
+            match until {
+                Until::Signal(signal) if solo.renew(signal.0, task, *pass) => {}
+                Until::Time(length @ 1..) => {
+                    let state = &mut tasks[position as usize];
+                    if state.status != Status::Expired || state.clock() != Clock::Game {
+                        break;
+                    }
+                    let Some(deadline) = Deadline::after(now, length, state.lateness(now)) else {
+                        break;
+                    };
+                    (state.status, state.link) = (Status::Sleeping, wheel.insert(task, deadline));
+                }
+                _ => break,
+            }
+            awake.remove(locate(position));
+            waits = after;
+        }
+        waits
     }
 }

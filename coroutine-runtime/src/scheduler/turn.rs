@@ -145,24 +145,19 @@ impl Ledger {
     /// Ends the waits of the current coroutine. One that is not involved can do without.
     #[inline(always)]
     pub fn begin_turn(&mut self) {
-        let lane = self.books.lane(self.current);
+        let lane = &mut self.books.lanes[usize::from(self.current.lane)];
         lane.set_involved(self.current.position, false);
-        match lane.tasks[self.current.position as usize].status {
+        let state = &mut lane.tasks[self.current.position as usize];
+        match state.status {
             Status::Ready => {}
             Status::Expired => {
-                (self.turn.carry, self.dirty) = (self.carry(), true);
-                self.books.task_mut(self.current).status = Status::Ready;
+                let clock = state.clock();
+                let late = state.lateness(self.books.now[clock as usize]);
+                (state.status, self.turn.carry, self.dirty) =
+                    (Status::Ready, Carry { clock, late }, true);
             }
             _ => self.gather(),
         }
-    }
-
-    /// Of the current coroutine, which is `Expired`.
-    #[inline(always)]
-    pub fn carry(&self) -> Carry {
-        let state = *self.books.task(self.current);
-        let clock = state.clock();
-        Carry { clock, late: state.lateness(self.books.now[clock as usize]) }
     }
 
     fn gather(&mut self) {

@@ -30,15 +30,6 @@ pub(crate) enum Armed {
     NotStarted,
 }
 
-impl Armed {
-    #[inline(always)]
-    pub fn timer(clock: Clock, now: Times, length: u64, carry: Carry) -> Self {
-        let late = if carry.clock == clock { carry.late } else { 0 };
-        Deadline::after(now[clock as usize], length, late)
-            .map_or(Self::Never, |deadline| Self::Timer(clock, deadline))
-    }
-}
-
 impl Books {
     #[inline(always)]
     pub fn sleep(&mut self, task: Handle, armed: Armed) {
@@ -242,7 +233,11 @@ impl Ledger {
         now: Times,
         function: impl FnOnce() -> &'static str,
     ) -> Armed {
-        let timer = |clock, length, carry| Armed::timer(clock, now, length, carry);
+        let timer = |clock: Clock, length, carry: Carry| {
+            let late = if carry.clock == clock { carry.late } else { 0 };
+            Deadline::after(now[clock as usize], length, late)
+                .map_or(Armed::Never, |deadline| Armed::Timer(clock, deadline))
+        };
         let frames = |count: u64| {
             Armed::Timer(
                 Clock::Frames,

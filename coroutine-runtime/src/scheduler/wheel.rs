@@ -102,11 +102,13 @@ impl Wheel {
     /// Gives a reference to the timer.
     #[inline(always)]
     pub fn insert(&mut self, task: Handle, Deadline { due, slack }: Deadline) -> u32 {
-        let (time, mut level) = (due.max(self.now), 0);
-        while self.slot_number(time, level) - self.slot_number(self.now, level) >= SLOTS {
-            level += 1;
+        let (mut then, mut now) =
+            (self.slot_number(due.max(self.now), 0), self.slot_number(self.now, 0));
+        let mut ring = 0;
+        while then - now >= SLOTS {
+            (then, now, ring) = (then >> LEVEL_BITS, now >> LEVEL_BITS, ring + SLOTS);
         }
-        let slot = (u64::from(level) * SLOTS + self.slot_number(time, level) % SLOTS) as usize;
+        let slot = (ring + then % SLOTS) as usize;
         let reference = match self.heads.get_mut(slot) {
             Some(head) if used(*head) < CHUNK => core::mem::replace(head, *head + 1),
             _ => self.add_chunk(slot),
