@@ -71,6 +71,15 @@ impl Bits {
         Edit { words: &mut self.words, summary: &mut self.summary }
     }
 
+    /// An insert that is faster if the word is seldom 0.
+    #[inline(always)]
+    pub fn add_in_order(&mut self, (number, bits): (usize, u64)) {
+        let word = &mut self.words[number];
+        if core::mem::replace(word, *word | bits) == 0 {
+            self.edit().insert((number, bits));
+        }
+    }
+
     /// Begins a scan at word `number`.
     #[inline(always)]
     pub fn scan(&self, number: usize) -> Scan {

@@ -1,15 +1,17 @@
-//! Closes up the positions of ended coroutines, a bounded number in each tick.
+//! Closes up the positions and places of ended coroutines, a bounded number in each tick.
 
 use super::NONE;
 use super::bits::{locate, take_lowest};
 use super::lane::{Lane, Page, Queue};
-use super::ledger::Books;
+use super::ledger::{Books, Shelf};
 use super::lists::Role;
 use super::map::{Key, Topic};
+use super::places::Moves;
 use super::task::{Status, Task};
+use crate::Scheduler;
 
 /// How many pages a step goes through, beyond twice those that were added since the last.
-const PAGES_IN_A_STEP: usize = 128;
+const PAGES_IN_A_STEP: usize = 256;
 
 /// The unused positions of a lane that is being compacted.
 #[derive(Clone, Copy)]
@@ -21,9 +23,27 @@ pub(crate) struct Gap {
     pages: usize,
 }
 
+/// What a compaction has to keep up to date.
+struct Dependants<'a, S, M> {
+    shelves: &'a mut [Shelf],
+    /// Moves machines in a pool.
+    shift: S,
+    /// Is told the serial number and new position of each task that something refers to.
+    moved: M,
+}
+
+impl<S: FnMut(usize, Moves), M> Dependants<'_, S, M> {
+    #[inline(always)]
+    fn keep(&mut self, pool: usize, first: u32, kept: u64, count: u32) -> Option<u32> {
+        self.shelves[pool].places.keep(first, kept, count, |moves| (self.shift)(pool, moves))
+    }
+}
+
 impl Lane {
-    /// `moved` is told the serial number and new position of each task that something refers to.
-    fn compact(&mut self, mut moved: impl FnMut(Task, u64, u32)) {
+    fn compact(
+        &mut self,
+        dependants: &mut Dependants<impl FnMut(usize, Moves), impl FnMut(Task, u64, u32)>,
+    ) {
         let pages = self.pages.len();
         let gap = self.gap.take().unwrap_or_else(|| {
             let whole = self.pages.iter().take_while(|page| page.live == u64::MAX).count();
@@ -31,12 +51,7 @@ impl Lane {
         });
         let next_page = pages.min(gap.next_page + PAGES_IN_A_STEP + 2 * (pages - gap.pages));
         let start = (gap.next_page..next_page)
-            .fold(gap.start, |start, number| self.move_page(number, start, &mut moved));
-        for number in gap.start / 64..start.div_ceil(64) {
-            let Page { live, involved, .. } = self.pages[number];
-            let entries = &self.entries[number * 64..start.min(number * 64 + 64)];
-            self.pages[number] = Page { live, involved, ..Page::of(entries) };
-        }
+            .fold(gap.start, |start, number| self.move_page(number, start, dependants));
         if next_page < pages {
             self.gap = Some(Gap { start, next_page, pages });
             return;
@@ -47,73 +62,92 @@ impl Lane {
         self.tasks.resize(start.next_multiple_of(64), Task::READY);
         self.pages.truncate(start.div_ceil(64));
         self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
-        if let Some(last) = self.pages.get_mut(start / 64) {
-            last.involved &= last.live;
-        }
     }
 
-    /// Moves the live tasks of a page to the positions from `to` on, and gives the next free one.
+    /// Moves the live tasks of a page to the positions from `first` on, and gives the next free one.
     fn move_page(
         &mut self,
         number: usize,
-        mut to: usize,
-        moved: &mut impl FnMut(Task, u64, u32),
+        first: usize,
+        dependants: &mut Dependants<impl FnMut(usize, Moves), impl FnMut(Task, u64, u32)>,
     ) -> usize {
-        let Page { mut live, involved, .. } = self.pages[number];
-        let queued = self.queues.each_ref().map(|queue| queue.word(number));
+        let (page, base) = (self.pages[number], number * 64);
+        let (count, queued) =
+            (page.live.count_ones(), self.queues.each_ref().map(|queue| queue.word(number)));
         self.pages[number].live = 0;
         self.queues.iter_mut().for_each(|queue| queue.edit().remove((number, u64::MAX)));
-        // Most are plain, so all begin as that.
-        let span = ((1u128 << live.count_ones()) - 1) << (to % 64);
-        for (number, bits) in [(to / 64, span as u64), (to / 64 + 1, (span >> 64) as u64)] {
-            if bits != 0 {
-                let page = &mut self.pages[number];
-                (page.live, page.involved) = (page.live | bits, page.involved & !bits);
-                self.queues[Queue::Tick as usize].edit().insert((number, bits));
+
+        let row = (page.first_index != NONE)
+            .then(|| dependants.keep(page.pool as usize, page.first_index, page.live, count));
+        if row.is_none() {
+            for (entry, offset) in self.entries[base..].iter_mut().zip(0..64) {
+                let kept = page.live >> offset & 1;
+                entry.index = dependants
+                    .keep(entry.pool().into(), entry.index, kept, kept as u32)
+                    .unwrap_or(entry.index);
             }
         }
+        let (entries, tasks) = (&mut self.entries[..], &mut self.tasks[..]);
+        let (mut live, mut to, mut index, mut special) = (page.live, first, row.flatten(), 0u64);
         while live != 0 {
-            let (entries, tasks) = (&mut self.entries[..], &mut self.tasks[..]);
-            let offset = loop {
-                let offset = take_lowest(&mut live);
-                let from = number * 64 + offset as usize;
-                entries.copy_within(from..from + 1, to);
-                tasks.copy_within(from..from + 1, to);
-                to += 1;
-                if !tasks[from].is_plain() {
-                    break offset;
-                } else if live == 0 {
-                    return to;
-                }
-            };
-            let position = to as u32 - 1;
-            self.leave(Queue::Tick, position);
-            for (queue, word) in self.queues.iter_mut().zip(queued) {
-                if word >> offset & 1 != 0 {
-                    queue.edit().insert(locate(position));
-                }
+            let from = base + take_lowest(&mut live) as usize;
+            let mut entry = entries[from];
+            if let Some(index) = &mut index {
+                entry.index = core::mem::replace(index, *index + 1);
             }
-            self.set_involved(position, involved >> offset & 1 != 0);
-            moved(self.tasks[to - 1], self.entries[to - 1].serial(), position);
+            entries[to] = entry;
+            special |= u64::from(!tasks[from].is_plain());
+            tasks.copy_within(from..from + 1, to);
+            to += 1;
+        }
+        self.describe(first, to, row.flatten().is_some());
+
+        let mut live = page.live;
+        for position in (first as u32..to as u32).filter(|_| special != 0) {
+            let (offset, task) = (take_lowest(&mut live), self.tasks[position as usize]);
+            if !task.is_plain() {
+                self.leave(Queue::Tick, position);
+                for (queue, word) in self.queues.iter_mut().zip(queued) {
+                    if word >> offset & 1 != 0 {
+                        queue.edit().insert(locate(position));
+                    }
+                }
+                self.set_involved(position, page.involved >> offset & 1 != 0);
+                if page.flagged >> offset & 1 != 0 {
+                    self.set_flagged(position);
+                }
+                (dependants.moved)(task, self.entries[position as usize].serial(), position);
+            }
         }
         to
+    }
+
+    /// Enters the positions from `start` to `end` in their pages, as plain tasks.
+    fn describe(&mut self, mut start: usize, end: usize, is_row: bool) {
+        while start < end {
+            let (number, offset) = (start / 64, start % 64);
+            let len = (end - start).min(64 - offset);
+            let (page, bits) = (&mut self.pages[number], u64::MAX >> (64 - len) << offset);
+            if offset == 0 {
+                *page = Page::beginning_with(self.entries[start]);
+            }
+            for (entry, offset) in
+                self.entries[start..][..if is_row { 1 } else { len }].iter().zip(offset as u32..)
+            {
+                page.note(*entry, offset);
+            }
+            page.live |= bits;
+            self.queues[Queue::Tick as usize].edit().insert((number, bits));
+            start += len;
+        }
     }
 }
 
 impl Books {
-    /// Goes on with a lane's compaction, or begins one if most of it has ended. Handles change, so
-    /// it is not for use during a pass.
-    #[inline]
-    pub fn compact(&mut self, number: usize) {
-        let Lane { entries, ended, gap, .. } = &self.lanes[number];
-        if *ended * 2 > entries.len() || gap.is_some() {
-            self.compact_now(number);
-        }
-    }
-
-    fn compact_now(&mut self, number: usize) {
-        let Self { lanes, wheels, solo, lists, extras, .. } = self;
-        lanes[number].compact(|task, serial, position| {
+    /// `shift` moves machines in a pool.
+    fn compact(&mut self, number: usize, shift: impl FnMut(usize, Moves)) {
+        let Self { lanes, shelves, wheels, solo, lists, extras, .. } = self;
+        let moved = |task: Task, serial, position| {
             let mut link = NONE;
             match task.status {
                 Status::Sleeping => wheels[task.clock() as usize].retarget(task.link, position),
@@ -137,6 +171,43 @@ impl Books {
                     lists[node].task.position = position;
                 }
             }
-        });
+        };
+        let pools = if self.grouped { number..number + 1 } else { 0..shelves.len() };
+        let mut dependants = Dependants { shelves, shift, moved };
+        lanes[number].compact(&mut dependants);
+        for pool in pools {
+            let places = &mut dependants.shelves[pool].places;
+            places.flush(|moves| (dependants.shift)(pool, moves));
+            if lanes[number].gap.is_none() {
+                places.end_compaction();
+            }
+        }
+    }
+}
+
+impl<W: 'static> Scheduler<W> {
+    /// Goes on with each lane's compaction, or begins one if most of it has ended. Handles and
+    /// places change, so it is not for use during a pass, and it waits for pending clean-ups.
+    #[inline]
+    pub(super) fn compact(&mut self, lanes: core::ops::Range<usize>) {
+        let (books, pools) = (&mut self.frame.ledger.books, &mut self.pools);
+        if !books.stopped.is_empty() {
+            return;
+        }
+        for number in lanes {
+            let Lane { entries, ended, gap, .. } = &books.lanes[number];
+            if *ended * 2 > entries.len() || gap.is_some() {
+                books.compact(number, |pool, moves| pools[pool].shift(moves));
+            }
+        }
+        // A lane of one function is never that wasteful after a compaction.
+        if books.has_waste && !books.grouped && books.lanes[0].gap.is_none() {
+            books.has_waste = false;
+            for (shelf, pool) in books.shelves.iter_mut().zip(pools) {
+                if shelf.places.is_wasteful() {
+                    shelf.places.fill_holes_from_now_on(|index| pool.name(index).is_none());
+                }
+            }
+        }
     }
 }

@@ -50,6 +50,7 @@ impl Books {
             return &mut self.extras[index as usize];
         }
         self.task_mut(task).flags |= Task::HAS_EXTRAS;
+        self.lane(task).set_flagged(task.position);
         if self.free_extras.pop().is_none() {
             self.extras.push(Extras::default());
             self.free_extras.reserve(self.extras.len());

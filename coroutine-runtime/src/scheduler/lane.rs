@@ -53,6 +53,8 @@ pub(crate) struct Page {
     pub live: u64,
     /// Those whose turn has to begin with a look at their [`Task`]. The rest just stay in a queue.
     pub involved: u64,
+    /// Those that may have a flag which their end has to mind.
+    pub flagged: u64,
     pub first_serial: u64,
     /// The pool that all are in, or `NONE`.
     pub pool: u32,
@@ -67,21 +69,48 @@ impl Page {
         due & !self.involved == u64::MAX && queue == Queue::Tick
     }
 
-    /// The page for `entries`, with none of them live.
-    pub fn of(entries: &[Entry]) -> Self {
-        let (pool, first) = (entries[0].pool(), entries[0].index);
-        let differences =
-            entries.iter().zip(first..).fold((0, 0), |(pools, indices), (entry, index)| {
-                (pools | entry.pool() ^ pool, indices | entry.index ^ index)
-            });
+    /// `due` are to be resumed in a tick, and it is page `number`.
+    #[inline(always)]
+    pub fn row(&self, number: usize, due: u64) -> Option<Row> {
+        let row = Row {
+            position: number as u32 * 64,
+            index: self.first_index,
+            due,
+            flagged: self.flagged,
+        };
+        (self.first_index != NONE && due & self.involved == 0).then_some(row)
+    }
+
+    /// With none live yet.
+    pub fn beginning_with(first: Entry) -> Self {
         Self {
             live: 0,
             involved: 0,
-            first_serial: entries[0].serial(),
-            pool: if differences.0 == 0 { pool.into() } else { NONE },
-            first_index: if differences == (0, 0) { first } else { NONE },
+            flagged: 0,
+            first_serial: first.serial(),
+            pool: first.pool().into(),
+            first_index: first.index,
         }
     }
+
+    /// Takes into account the pool and the place of one more.
+    #[inline(always)]
+    pub fn note(&mut self, entry: Entry, offset: u32) {
+        if self.pool != entry.pool().into() {
+            (self.pool, self.first_index) = (NONE, NONE);
+        } else if self.first_index != entry.index.wrapping_sub(offset) {
+            self.first_index = NONE;
+        }
+    }
+}
+
+/// A page whose machines lie in a row, and in which all that are `due` only wait for this tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub position: u32,
+    pub index: u32,
+    pub due: u64,
+    pub flagged: u64,
 }
 
 /// Whole pages of coroutines that only wait for this tick, and whose machines lie in a row.
@@ -115,28 +144,24 @@ reusing_clone!(Lane { entries, tasks, pages, queues, ended, gap });
 impl Lane {
     /// Adds a coroutine that is awake.
     #[inline(always)]
-    pub fn push(&mut self, entry: Entry) -> u32 {
-        let position = self.entries.len() as u32;
-        let (number, bit) = locate(position);
+    pub fn push(&mut self, serial: u64, pool: u16, index: u32) -> u32 {
+        let position = self.entries.len();
         if position.is_multiple_of(64) {
-            self.add_page(entry);
+            self.add_page(serial, pool, index);
         }
-        self.entries.push(entry);
+        let (number, bit) = (position / 64, 1 << (position % 64));
+        self.queues[Queue::Tick as usize].add_in_order((number, bit));
         let page = &mut self.pages[number];
         page.live |= bit;
-        if page.pool != entry.pool().into() {
-            (page.pool, page.first_index) = (NONE, NONE);
-        } else if page.first_index != entry.index.wrapping_sub(position % 64) {
-            page.first_index = NONE;
-        }
-        self.queues[Queue::Tick as usize].edit().insert((number, bit));
-        position
+        page.note(Entry::new(serial, pool, index), position as u32 % 64);
+        self.entries.extend([Entry::new(serial, pool, index)]);
+        position as u32
     }
 
     #[cold]
-    fn add_page(&mut self, first: Entry) {
+    fn add_page(&mut self, serial: u64, pool: u16, index: u32) {
         assert!(self.entries.len() < MOST_POSITIONS, "a scheduler holds at most 2^29 coroutines");
-        self.pages.push(Page::of(&[first]));
+        self.pages.push(Page::beginning_with(Entry::new(serial, pool, index)));
         self.tasks.resize(self.pages.len() * 64, Task::READY);
         self.queues.iter_mut().for_each(|queue| queue.resize(self.pages.len()));
     }
@@ -188,21 +213,23 @@ impl Lane {
         *involved = if is_involved { *involved | bit } else { *involved & !bit };
     }
 
+    pub fn set_flagged(&mut self, position: u32) {
+        let (number, bit) = locate(position);
+        self.pages[number].flagged |= bit;
+    }
+
     #[inline(always)]
     pub fn set_asleep(&mut self, position: u32) {
         self.leave(Queue::Tick, position);
         self.set_involved(position, true);
     }
 
-    /// Ends coroutines that wait for nothing but a tick.
+    /// Ends `count` coroutines of one page that wait for nothing but a tick.
     #[inline(always)]
-    pub fn end(&mut self, positions: impl ExactSizeIterator<Item = u32>) {
-        self.ended += positions.len();
-        let (pages, mut awake) = (&mut self.pages[..], self.queues[Queue::Tick as usize].edit());
-        for (number, bit) in positions.map(locate) {
-            pages[number].live &= !bit;
-            awake.remove((number, bit));
-        }
+    pub fn end(&mut self, (number, bits): (usize, u64), count: u32) {
+        self.ended += count as usize;
+        self.pages[number].live &= !bits;
+        self.queues[Queue::Tick as usize].edit().remove((number, bits));
     }
 
     /// The run that begins with the page `first`.

@@ -6,12 +6,14 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cmp::Reverse;
 
+use super::bits::locate;
 use super::clock::{Clock, Deadline, Times};
 use super::extras::Extras;
 use super::lane::{Handle, Lane, Queue};
 use super::lists::Lists;
 use super::mail::Post;
 use super::map::{Key, Topic};
+use super::places::Places;
 use super::postponed::Postponed;
 use super::reusing_clone;
 use super::solo::Solo;
@@ -34,10 +36,9 @@ pub(crate) struct Shelf {
     pub function: String,
     /// Its name in this program, once a machine has been put in.
     pub name: &'static str,
-    pub len: u32,
-    pub free: Vec<u32>,
+    pub places: Places,
 }
-reusing_clone!(Shelf { type_id, function, name, len, free });
+reusing_clone!(Shelf { type_id, function, name, places });
 
 /// A coroutine and the place of its machine, which outlasts its position if it is stopped.
 #[derive(Clone, Copy)]
@@ -63,6 +64,8 @@ pub(crate) struct Books {
     /// One, or if `grouped` one for each shelf.
     pub lanes: Vec<Lane>,
     pub shelves: Vec<Shelf>,
+    /// A shelf may have become wasteful.
+    pub has_waste: bool,
     pub types: Vec<(TypeId, u16)>,
     pub wheels: [Wheel; 3],
     pub lists: Lists,
@@ -89,6 +92,7 @@ reusing_clone!(Books {
     end_of_frame_was_called,
     lanes,
     shelves,
+    has_waste,
     types,
     wheels,
     lists,
@@ -247,16 +251,12 @@ impl Books {
 
     #[inline]
     pub fn take_place(&mut self, pool: u16) -> u32 {
-        let shelf = &mut self.shelves[usize::from(pool)];
-        shelf.free.pop().unwrap_or_else(|| {
-            shelf.len += 1;
-            shelf.len - 1
-        })
+        self.shelves[usize::from(pool)].places.take()
     }
 
     #[inline]
     pub fn free_place(&mut self, pool: u16, index: u32) {
-        self.shelves[usize::from(pool)].free.push(index);
+        self.has_waste |= self.shelves[usize::from(pool)].places.give_back(index, 1, 1);
     }
 
     /// Adds a coroutine that is awake.
@@ -264,10 +264,7 @@ impl Books {
     pub fn add_task(&mut self, serial: u64, pool: u16, index: u32) -> Handle {
         let lane = if self.grouped { pool } else { 0 };
         self.running += 1;
-        Handle {
-            lane,
-            position: self.lanes[usize::from(lane)].push(Entry::new(serial, pool, index)),
-        }
+        Handle { lane, position: self.lanes[usize::from(lane)].push(serial, pool, index) }
     }
 
     /// How a coroutine that is not running ended.
@@ -322,7 +319,7 @@ impl Ledger {
         if !self.books.task(task).is_plain() || ending != Ending::Completed {
             self.release(task, ending);
         }
-        self.books.lane(task).end([task.position].into_iter());
+        self.books.lane(task).end(locate(task.position), 1);
         self.books.running -= 1;
     }
 
@@ -336,7 +333,7 @@ impl Ledger {
         self.end_turn();
     }
 
-    pub fn release(&mut self, task: Handle, ending: Ending) {
+    fn release(&mut self, task: Handle, ending: Ending) {
         let (id, state) = (self.books.id(task), *self.books.task(task));
         self.books.forget_waits(task, None);
         if state.has(Task::HAS_EXTRAS) {

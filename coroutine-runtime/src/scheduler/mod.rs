@@ -13,6 +13,7 @@ pub(crate) mod lists;
 pub(crate) mod mail;
 pub(crate) mod map;
 mod pass;
+mod places;
 pub(crate) mod pool;
 mod postponed;
 mod resume;

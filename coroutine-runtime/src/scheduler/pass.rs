@@ -32,7 +32,6 @@ impl<W> Drop for Passing<'_, W> {
 impl<W: 'static> Scheduler<W> {
     pub(super) fn run_tick(&mut self, world: &mut W, elapsed: Times) {
         let ledger = &mut self.frame.ledger;
-        (0..ledger.books.lanes.len()).for_each(|lane| ledger.books.compact(lane));
         (ledger.books.pass, ledger.spawns) = (ledger.books.pass.wrapping_add(1), 0);
         ledger.books.delta = elapsed[0];
         ledger.books.advance(elapsed);
@@ -40,6 +39,7 @@ impl<W: 'static> Scheduler<W> {
             ledger.skip_phase(Queue::EndOfFrame);
         }
         self.guarded(world, Some(Queue::Tick), |this, world| this.sweep(world, Queue::Tick, 0));
+        self.compact(0..self.frame.ledger.books.lanes.len());
     }
 
     pub(super) fn run_phase(&mut self, world: &mut W, phase: Queue, delta: u64) {
@@ -89,8 +89,8 @@ impl<W: 'static> Scheduler<W> {
     }
 
     pub(super) fn run_first_step(&mut self, world: &mut W, id: CoroutineId) {
+        self.compact(id.lane().into()..usize::from(id.lane()) + 1);
         let ledger = &mut self.frame.ledger;
-        ledger.books.compact(id.lane().into());
         let last = ledger.books.lanes[usize::from(id.lane())].entries.len() as u32 - 1;
         let mut task = Some(Handle { lane: id.lane(), position: last });
         (ledger.interrupted, ledger.dirty) = (false, false);

@@ -6,8 +6,10 @@ use core::any::TypeId;
 use core::ops::{Deref, DerefMut};
 
 use super::batch::{Due, Ticket, warm};
-use super::lane::Run;
-use super::resume::{resume_each, resume_one, resume_run};
+use super::bits::take_lowest;
+use super::lane::{Row, Run};
+use super::places::Moves;
+use super::resume::{resume_each, resume_one, resume_rows, resume_run};
 use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
 
 pub(crate) struct Store<M> {
@@ -19,12 +21,14 @@ pub(crate) struct Store<M> {
 /// A [`Store`] of any type.
 pub(crate) trait Pool<W> {
     fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run);
+    fn resume_rows(&mut self, world: &mut W, frame: &mut Frame<W>, row: Row);
     fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize;
     /// Loads the machines of `due` into the cache: all, or those in a chain of links from a start.
     fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>);
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
     fn discard(&mut self, index: u32);
+    fn shift(&mut self, moves: Moves);
     fn move_arrivals(&mut self, pool: &mut Slot<W>);
     fn check_clone(&self) -> Result<(), NotClone>;
     fn copy_into(&self, pool: &mut Slot<W>) -> Result<(), NotClone>;
@@ -45,6 +49,7 @@ pub(crate) struct Slot<W> {
     pub resume_one: ResumeOne<W>,
     /// `u16::MAX`, except while a batch is sorted by pool.
     pub last_due: u16,
+    pub is_quiet: bool,
 }
 
 pub(crate) type ResumeOne<W> = fn(&mut Slot<W>, &mut W, &mut Frame<W>, Ticket, u32) -> bool;
@@ -94,6 +99,7 @@ impl<W: 'static> Slot<W> {
             machine: TypeId::of::<M>(),
             resume_one: resume_one::<W, M>,
             last_due: u16::MAX,
+            is_quiet: !M::uses_frame(),
         }
     }
 
@@ -140,6 +146,19 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
 
     fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize {
         resume_each(&mut self.machines, world, frame, due)
+    }
+
+    fn resume_rows(&mut self, world: &mut W, frame: &mut Frame<W>, row: Row) {
+        assert!(!M::uses_frame(), "rows are for quiet machines");
+        resume_rows(&mut self.machines, world, frame, row);
+    }
+
+    fn shift(&mut self, Moves { first, mut kept, mut to }: Moves) {
+        let machines = &mut self.machines[..];
+        while kept != 0 {
+            machines[to as usize] = machines[(first + take_lowest(&mut kept)) as usize].take();
+            to += 1;
+        }
     }
 
     fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>) {

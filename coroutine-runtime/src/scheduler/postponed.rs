@@ -1,10 +1,10 @@
 //! The bookkeeping for *quiet* machines, which use the frame for nothing but the delta. They cannot
 //! tell that it is done later, for many at once, as long as that is before any other machine runs.
 
-use super::batch::Stack;
+use super::batch::{ENOUGH, Stack};
 use super::bits::locate;
 use super::clock::{Clock, Deadline};
-use super::lane::{Handle, Lane};
+use super::lane::{Handle, Lane, Page, Queue, Row};
 use super::ledger::{Books, Ledger};
 use super::task::Status;
 use crate::Ending;
@@ -17,6 +17,8 @@ pub(crate) struct Postponed {
     pub waits: Stack<(u32, Until)>,
     /// The positions of those that have finished and been dropped, but are still on the books.
     pub finished: Stack<u32>,
+    /// The same for plain ones in the current [`Row`], as bits.
+    pub finished_in_row: u64,
 }
 
 impl Postponed {
@@ -36,6 +38,9 @@ impl Ledger {
         if self.postponed.finished.len > 0 {
             self.end_finished();
         }
+        if self.postponed.finished_in_row != 0 {
+            self.end_finished_in_row();
+        }
     }
 
     /// After a quiet step whose bookkeeping cannot wait.
@@ -46,23 +51,41 @@ impl Ledger {
     }
 
     fn end_finished(&mut self) {
-        let (mut finished, lane) =
-            (core::mem::take(&mut self.postponed.finished), self.current.lane);
-        let positions = finished.items().iter().copied();
-        let tasks = &self.books.lanes[usize::from(lane)].tasks[..];
-        if !positions.clone().all(|position| tasks[position as usize].is_plain()) {
-            positions
-                .clone()
-                .for_each(|position| self.release(Handle { lane, position }, Ending::Completed));
+        for at in 0..self.postponed.finished.len {
+            let task = Handle { position: self.postponed.finished.items()[at], ..self.current };
+            let entry = self.books.entry(task);
+            self.end(task, Ending::Completed);
+            self.books.free_place(entry.pool(), entry.index);
         }
-        self.books.lanes[usize::from(lane)].end(positions);
-        let (entries, shelves) =
-            (&self.books.lanes[usize::from(lane)].entries[..], &mut self.books.shelves[..]);
-        for entry in finished.items().iter().map(|&position| entries[position as usize]) {
-            shelves[usize::from(entry.pool())].free.push(entry.index);
+        self.postponed.finished.len = 0;
+    }
+
+    #[inline(always)]
+    fn end_finished_in_row(&mut self) {
+        let (bits, books) = (core::mem::take(&mut self.postponed.finished_in_row), &mut self.books);
+        let (number, count) = (self.current.position as usize / 64, bits.count_ones());
+        let lane = &mut books.lanes[usize::from(self.current.lane)];
+        let Page { pool, first_index, .. } = lane.pages[number];
+        lane.end((number, bits), count);
+        books.has_waste |= books.shelves[pool as usize].places.give_back(first_index, bits, count);
+        books.running -= count as usize;
+    }
+
+    /// After the current row: the next page, if that is a row of the same pool too.
+    pub fn next_row(&mut self) -> Option<Row> {
+        let has_finished = self.postponed.finished_in_row != 0;
+        if has_finished {
+            self.end_finished_in_row();
         }
-        self.books.running -= core::mem::take(&mut finished.len);
-        self.postponed.finished = finished;
+        let (lane, number) =
+            (&self.books.lanes[usize::from(self.current.lane)], self.current.position / 64);
+        let (next, due) = lane.queues[Queue::Tick as usize].first_from(number * 64 + 64)?;
+        let page = &lane.pages[next];
+        // A run is faster for a whole page, unless some of it finish.
+        let goes_on = page.pool == lane.pages[number as usize].pool
+            && (has_finished || due != u64::MAX)
+            && self.postponed.waits.len.max(self.postponed.finished.len) < ENOUGH;
+        page.row(next, due).filter(|_| goes_on)
     }
 
     fn begin_waits(&mut self) {

@@ -3,7 +3,8 @@
 //! A machine for which `uses_frame` is false is *quiet*: see [`postponed`](super::postponed).
 
 use super::batch::{Due, Ticket};
-use super::lane::Run;
+use super::bits::take_lowest;
+use super::lane::{Queue, Row, Run};
 use super::ledger::Ledger;
 use super::pool::Slot;
 use super::task::Task;
@@ -58,7 +59,18 @@ fn resume<W, M: Script<W>>(
     if M::uses_frame() && ticket.is_involved() {
         frame.ledger.begin_turn();
     }
-    let (state, ledger) = (step(place, world, frame), &mut frame.ledger);
+    let state = step(place, world, frame);
+    after_step(place, state, &mut frame.ledger, ticket)
+}
+
+/// Gives whether those that were to follow still are.
+#[inline(always)]
+fn after_step<W, M: Script<W>>(
+    place: &mut Option<M>,
+    state: State<W, M>,
+    ledger: &mut Ledger,
+    ticket: Ticket,
+) -> bool {
     let may_stay = if M::uses_frame() { !ledger.dirty } else { !ticket.is_involved() };
     match state {
         CoroutineState::Yielded(Wait(Until::NextFrame)) if may_stay & !ticket.is_in_phase() => {}
@@ -69,7 +81,7 @@ fn resume<W, M: Script<W>>(
         CoroutineState::Complete(output)
             if !M::uses_frame()
                 && !ledger.books.task(ledger.current).has(Task::WATCHED)
-                && place.as_ref().is_some_and(|machine| machine.failure(&output).is_none()) =>
+                && has_succeeded(place, &output) =>
         {
             drop((output, place.take()));
             ledger.postponed.finished.push(ticket.position());
@@ -150,4 +162,75 @@ pub(super) fn resume_each<W, M: Script<W>>(
         }
     }
     due.len() - rest.len()
+}
+
+/// Resumes rows of a quiet function, from this one on.
+#[inline(always)]
+pub(super) fn resume_rows<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    mut row: Row,
+) {
+    loop {
+        let Row { position: base, index, mut due, flagged } = row;
+        let machines = &mut machines[index as usize..];
+        let other = {
+            let mut visit = Visit { frame, base, offset: 0, finished: 0 };
+            loop {
+                if due == 0 {
+                    break None;
+                }
+                visit.offset = take_lowest(&mut due);
+                let place = &mut machines[visit.offset as usize];
+                match step(place, world, visit.frame) {
+                    CoroutineState::Yielded(Wait(Until::NextFrame)) => {}
+                    CoroutineState::Complete(output)
+                        if flagged >> visit.offset & 1 == 0 && has_succeeded(place, &output) =>
+                    {
+                        drop((output, place.take()));
+                        visit.finished |= 1 << visit.offset;
+                    }
+                    state => break Some((place, state)),
+                }
+            }
+        };
+        let ledger = &mut frame.ledger;
+        if let Some((place, state)) = other {
+            // It may begin to watch one of the others.
+            let is_stale = matches!(state, CoroutineState::Yielded(Wait(Until::Finished(_))));
+            let ticket = Ticket::new(ledger.current.position, Queue::Tick, false);
+            if !after_step(place, state, ledger, ticket) || is_stale {
+                return;
+            }
+        }
+        row = if due != 0 {
+            Row { due, ..row }
+        } else if let Some(next) = ledger.next_row() {
+            next
+        } else {
+            return;
+        };
+    }
+}
+
+/// Keeps the loop's notes in registers, and enters them in the ledger however it is left.
+struct Visit<'a, W> {
+    frame: &'a mut Frame<W>,
+    base: u32,
+    offset: u32,
+    finished: u64,
+}
+
+impl<W> Drop for Visit<'_, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.frame.ledger.current.position = self.base + self.offset;
+        self.frame.ledger.postponed.finished_in_row |= self.finished;
+    }
+}
+
+#[inline(always)]
+fn has_succeeded<W, M: Script<W>>(place: &Option<M>, output: &M::Output) -> bool {
+    place.as_ref().is_some_and(|machine| machine.failure(output).is_none())
 }

@@ -35,6 +35,11 @@ impl<W: 'static> Scheduler<W> {
             } else if is_whole && page.first_index != NONE {
                 let run = lane.run(first);
                 pools[page.pool as usize].resume_run(world, frame, run);
+            } else if let Some(row) = page.row(first, due)
+                && queue == Queue::Tick
+                && pools[page.pool as usize].is_quiet
+            {
+                pools[page.pool as usize].resume_rows(world, frame, row);
             } else if is_whole
                 && let Some(&entries) = lane.entries[base as usize..].first_chunk()
                 && !is_stretch(entries.iter().map(|entry| entry.pool().into()))

@@ -272,6 +272,7 @@ impl Ledger {
     pub fn watch(&mut self, id: CoroutineId) -> Option<Key> {
         let task = self.books.find(id)?;
         self.books.task_mut(task).flags |= Task::WATCHED;
+        self.books.lane(task).set_flagged(task.position);
         Some(Key(Topic::Finished, id.0))
     }
 
