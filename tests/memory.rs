@@ -128,3 +128,22 @@ fn ten_million_spawned_and_stopped_leave_nothing() {
     }
     assert_eq!(BYTES.get(), warm);
 }
+
+#[test]
+fn a_function_that_churns_among_many_others_takes_room_for_few() {
+    #[co::coroutine]
+    fn heavy(#[context] total: &mut u32, ballast: [u32; 256]) {
+        yield_!(Wait::frames(10));
+        *total += ballast[255];
+    }
+    let (mut scheduler, mut total) = (Scheduler::new(), 0);
+    (0..100_000).for_each(|_| _ = scheduler.spawn(Wait::seconds(f32::INFINITY)));
+    scheduler.tick(&mut total, DT);
+    let before = BYTES.get();
+    for _ in 0..10_010 {
+        scheduler.spawn(heavy([1; 256]));
+        scheduler.tick(&mut total, DT);
+    }
+    assert_eq!(total, 10_000);
+    assert!(BYTES.get() - before < 200_000, "{} bytes", BYTES.get() - before);
+}

@@ -87,39 +87,40 @@ impl Lane {
                     .unwrap_or(entry.index);
             }
         }
-        let (entries, tasks) = (&mut self.entries[..], &mut self.tasks[..]);
-        let (mut live, mut to, mut index, mut special) = (page.live, first, row.flatten(), 0u64);
-        while live != 0 {
-            let from = base + take_lowest(&mut live) as usize;
-            let mut entry = entries[from];
-            if let Some(index) = &mut index {
-                entry.index = core::mem::replace(index, *index + 1);
-            }
+        let (entries, mut live) = (&mut self.entries[..], page.live);
+        let end = first + count as usize;
+        for (to, offset) in (first..end).zip(0..) {
+            let mut entry = entries[base + take_lowest(&mut live) as usize];
+            entry.index = row.flatten().map_or(entry.index, |index| index + offset);
             entries[to] = entry;
-            special |= u64::from(!tasks[from].is_plain());
-            tasks.copy_within(from..from + 1, to);
-            to += 1;
         }
-        self.describe(first, to, row.flatten().is_some());
+        self.describe(first, end, row.flatten().is_some());
+        if page.live & (page.involved | page.flagged | !queued[Queue::Tick as usize]) == 0 {
+            self.tasks[first..end].fill(Task::READY);
+            return end;
+        }
 
         let mut live = page.live;
-        for position in (first as u32..to as u32).filter(|_| special != 0) {
-            let (offset, task) = (take_lowest(&mut live), self.tasks[position as usize]);
-            if !task.is_plain() {
-                self.leave(Queue::Tick, position);
-                for (queue, word) in self.queues.iter_mut().zip(queued) {
-                    if word >> offset & 1 != 0 {
-                        queue.edit().insert(locate(position));
-                    }
-                }
-                self.set_involved(position, page.involved >> offset & 1 != 0);
-                if page.flagged >> offset & 1 != 0 {
-                    self.set_flagged(position);
-                }
-                (dependants.moved)(task, self.entries[position as usize].serial(), position);
+        for position in first as u32..end as u32 {
+            let offset = take_lowest(&mut live);
+            let task = self.tasks[base + offset as usize];
+            self.tasks[position as usize] = task;
+            if task.is_plain() {
+                continue;
             }
+            self.leave(Queue::Tick, position);
+            for (queue, word) in self.queues.iter_mut().zip(queued) {
+                if word >> offset & 1 != 0 {
+                    queue.edit().insert(locate(position));
+                }
+            }
+            self.set_involved(position, page.involved >> offset & 1 != 0);
+            if page.flagged >> offset & 1 != 0 {
+                self.set_flagged(position);
+            }
+            (dependants.moved)(task, self.entries[position as usize].serial(), position);
         }
-        to
+        end
     }
 
     /// Enters the positions from `start` to `end` in their pages, as plain tasks.
