@@ -147,3 +147,50 @@ fn a_function_that_churns_among_many_others_takes_room_for_few() {
     assert_eq!(total, 10_000);
     assert!(BYTES.get() - before < 200_000, "{} bytes", BYTES.get() - before);
 }
+
+#[test]
+fn places_are_reused_where_no_tick_ends() {
+    #[co::coroutine]
+    fn link(#[frame] frame: &mut Frame<u32>, ballast: [u32; 256], left: u32) {
+        follow(frame, ballast, left);
+    }
+    fn follow(frame: &mut Frame<u32>, ballast: [u32; 256], left: u32) {
+        if left > 0 {
+            frame.spawn(link(ballast, left - 1));
+        }
+    }
+    #[co::coroutine]
+    fn bomb() {
+        std::panic::resume_unwind(Box::new(()));
+    }
+    let games: [fn(&mut Scheduler<u32>); 4] = [
+        |scheduler| {
+            scheduler.spawn(link([0; 256], 1000));
+            scheduler.tick(&mut 0, DT);
+        },
+        |scheduler| {
+            scheduler.restart("pending", Wait::next_frame());
+            scheduler.stop("pending");
+            (0..1000).for_each(|_| _ = scheduler.start(&mut 0, link([0; 256], 0)));
+        },
+        |scheduler| {
+            for _ in 0..1000 {
+                scheduler.spawn(link([0; 256], 0));
+                scheduler.shutdown(&mut 0);
+            }
+        },
+        |scheduler| {
+            for _ in 0..1000 {
+                scheduler.spawn(link([0; 256], 0));
+                scheduler.spawn(bomb());
+                let tick = std::panic::AssertUnwindSafe(|| scheduler.tick(&mut 0, DT));
+                assert!(std::panic::catch_unwind(tick).is_err());
+            }
+        },
+    ];
+    for (number, game) in games.into_iter().enumerate() {
+        let (mut scheduler, before) = (Scheduler::new(), BYTES.get());
+        game(&mut scheduler);
+        assert!(BYTES.get() - before < 100_000, "game {number}: {} bytes", BYTES.get() - before);
+    }
+}

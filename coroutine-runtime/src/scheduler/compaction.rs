@@ -1,4 +1,6 @@
-//! Closes up the positions and places of ended coroutines, a bounded number in each tick.
+//! Closes up the positions and places of ended coroutines, a bounded number at a time.
+
+use core::ops::Range;
 
 use super::NONE;
 use super::bits::{locate, take_lowest};
@@ -11,7 +13,7 @@ use super::task::{Status, Task};
 use crate::Scheduler;
 
 /// How many pages a step goes through, beyond twice those that were added since the last.
-const PAGES_IN_A_STEP: usize = 256;
+const PAGES_IN_A_STEP: usize = 128;
 
 /// The unused positions of a lane that is being compacted.
 #[derive(Clone, Copy)]
@@ -77,24 +79,10 @@ impl Lane {
         self.pages[number].live = 0;
         self.queues.iter_mut().for_each(|queue| queue.edit().remove((number, u64::MAX)));
 
-        let row = (page.first_index != NONE)
-            .then(|| dependants.keep(page.pool as usize, page.first_index, page.live, count));
-        if row.is_none() {
-            for (entry, offset) in self.entries[base..].iter_mut().zip(0..64) {
-                let kept = page.live >> offset & 1;
-                entry.index = dependants
-                    .keep(entry.pool().into(), entry.index, kept, kept as u32)
-                    .unwrap_or(entry.index);
-            }
-        }
-        let (entries, mut live) = (&mut self.entries[..], page.live);
         let end = first + count as usize;
-        for (to, offset) in (first..end).zip(0..) {
-            let mut entry = entries[base + take_lowest(&mut live) as usize];
-            entry.index = row.flatten().map_or(entry.index, |index| index + offset);
-            entries[to] = entry;
-        }
-        self.describe(first, end, row.flatten().is_some());
+        let is_row = self.move_entries(page, base, first..end, dependants);
+        self.enter_as_plain(first, end, is_row);
+        // Any task that is not plain is involved, flagged, or not awake.
         if page.live & (page.involved | page.flagged | !queued[Queue::Tick as usize]) == 0 {
             self.tasks[first..end].fill(Task::READY);
             return end;
@@ -123,8 +111,36 @@ impl Lane {
         end
     }
 
+    /// Moves the live entries of `page` and their machines. Gives whether those still lie in a row.
+    #[inline(always)]
+    fn move_entries(
+        &mut self,
+        page: Page,
+        base: usize,
+        to: Range<usize>,
+        dependants: &mut Dependants<impl FnMut(usize, Moves), impl Sized>,
+    ) -> bool {
+        let (entries, mut live) = (&mut self.entries[..], page.live);
+        let row = if page.first_index == NONE {
+            for (entry, offset) in entries[base..].iter_mut().zip(0..64) {
+                let kept = live >> offset & 1;
+                let index = dependants.keep(entry.pool().into(), entry.index, kept, kept as u32);
+                entry.index = index.unwrap_or(entry.index);
+            }
+            None
+        } else {
+            dependants.keep(page.pool as usize, page.first_index, live, to.len() as u32)
+        };
+        for (to, offset) in to.zip(0..) {
+            let mut entry = entries[base + take_lowest(&mut live) as usize];
+            entry.index = row.map_or(entry.index, |first| first + offset);
+            entries[to] = entry;
+        }
+        row.is_some()
+    }
+
     /// Enters the positions from `start` to `end` in their pages, as plain tasks.
-    fn describe(&mut self, mut start: usize, end: usize, is_row: bool) {
+    fn enter_as_plain(&mut self, mut start: usize, end: usize, is_row: bool) {
         while start < end {
             let (number, offset) = (start / 64, start % 64);
             let len = (end - start).min(64 - offset);
@@ -190,24 +206,38 @@ impl<W: 'static> Scheduler<W> {
     /// Goes on with each lane's compaction, or begins one if most of it has ended. Handles and
     /// places change, so it is not for use during a pass, and it waits for pending clean-ups.
     #[inline]
-    pub(super) fn compact(&mut self, lanes: core::ops::Range<usize>) {
+    pub(super) fn compact(&mut self, lanes: Range<usize>) {
         let (books, pools) = (&mut self.frame.ledger.books, &mut self.pools);
-        if !books.stopped.is_empty() {
-            return;
-        }
         for number in lanes {
             let Lane { entries, ended, gap, .. } = &books.lanes[number];
-            if *ended * 2 > entries.len() || gap.is_some() {
+            if (*ended * 2 > entries.len() || gap.is_some()) && books.stopped.is_empty() {
                 books.compact(number, |pool, moves| pools[pool].shift(moves));
             }
         }
-        // A lane of one function is never that wasteful after a compaction.
-        if books.has_waste && !books.grouped && books.lanes[0].gap.is_none() {
-            books.has_waste = false;
-            for (shelf, pool) in books.shelves.iter_mut().zip(pools) {
-                if shelf.places.is_wasteful() {
-                    shelf.places.fill_holes_from_now_on(|index| pool.name(index).is_none());
-                }
+        self.end_waste();
+    }
+
+    #[inline]
+    pub(super) fn compact_all(&mut self) {
+        self.compact(0..self.frame.ledger.books.lanes.len());
+    }
+
+    /// Has the pools that compactions do not keep small fill their holes. It moves nothing.
+    #[inline]
+    pub(super) fn end_waste(&mut self) {
+        let Books { shelves, stopped, has_waste, .. } = &mut self.frame.ledger.books;
+        if !core::mem::take(has_waste) {
+            return;
+        }
+        for (number, (Shelf { places, .. }, pool)) in
+            shelves.iter_mut().zip(&self.pools).enumerate()
+        {
+            if places.is_wasteful() {
+                let owed = stopped.iter().filter(|stopped| usize::from(stopped.pool) == number);
+                places.fill_holes_from_now_on(
+                    |index| pool.name(index).is_none(),
+                    owed.map(|stopped| stopped.index),
+                );
             }
         }
     }

@@ -107,6 +107,7 @@ impl Page {
 /// A page whose machines lie in a row, and in which all that are `due` only wait for this tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Row {
+    /// The page's first position, and the place that belongs to that.
     pub position: u32,
     pub index: u32,
     pub due: u64,

@@ -178,6 +178,7 @@ impl<W: 'static> Scheduler<W> {
             self.stop_all();
             self.guarded(world, None, |this, world| this.catch_up(world, 0));
         }
+        self.compact_all();
     }
 
     /// How many coroutines are running, paused ones too.

@@ -31,6 +31,10 @@ impl<W> Drop for Passing<'_, W> {
 
 impl<W: 'static> Scheduler<W> {
     pub(super) fn run_tick(&mut self, world: &mut W, elapsed: Times) {
+        if self.casualty.take().is_some() {
+            // The last call has unwound before it could.
+            self.compact_all();
+        }
         let ledger = &mut self.frame.ledger;
         (ledger.books.pass, ledger.spawns) = (ledger.books.pass.wrapping_add(1), 0);
         ledger.books.delta = elapsed[0];
@@ -39,7 +43,7 @@ impl<W: 'static> Scheduler<W> {
             ledger.skip_phase(Queue::EndOfFrame);
         }
         self.guarded(world, Some(Queue::Tick), |this, world| this.sweep(world, Queue::Tick, 0));
-        self.compact(0..self.frame.ledger.books.lanes.len());
+        self.compact_all();
     }
 
     pub(super) fn run_phase(&mut self, world: &mut W, phase: Queue, delta: u64) {
@@ -50,6 +54,7 @@ impl<W: 'static> Scheduler<W> {
             this.frame.ledger.books.delta = delta;
             this.sweep(world, phase, spared);
         });
+        self.compact_all();
     }
 
     /// Does what the last step left to do: takes in new machines, reports faults, cleans up after
@@ -57,7 +62,10 @@ impl<W: 'static> Scheduler<W> {
     pub(super) fn catch_up(&mut self, world: &mut W, spared: usize) {
         loop {
             self.step_hook.iter().for_each(|hook| hook(world, &mut self.frame));
-            self.take_in_arrivals();
+            if !self.frame.full_inboxes.is_empty() {
+                self.take_in_arrivals();
+                self.end_waste();
+            }
             let ledger = &mut self.frame.ledger;
             (ledger.interrupted, ledger.dirty) = (false, false);
             if let Some(fault) = ledger.faults.pop_front() {

@@ -40,7 +40,8 @@ impl Places {
         })
     }
 
-    /// Frees the places at `first` plus each of `count` bits, and gives [`is_wasteful`](Self::is_wasteful).
+    /// Frees the places at `first` plus each of `bits`, and gives [`is_wasteful`](Self::is_wasteful).
+    /// Callers have `count` at hand, and counting bits is slow on the baseline x86-64.
     #[inline(always)]
     pub fn give_back(&mut self, first: u32, mut bits: u64, count: u32) -> bool {
         if self.fills_holes {
@@ -51,17 +52,27 @@ impl Places {
         self.is_wasteful()
     }
 
-    /// Whether it is packed, and over three quarters holes.
+    /// Whether it is packed, and over three quarters holes. A few holes do not count.
     #[inline(always)]
     pub fn is_wasteful(&self) -> bool {
-        u64::from(self.holes) * 4 > u64::from(self.len) * 3
+        self.holes > 16 && u64::from(self.holes) * 4 > u64::from(self.len) * 3
     }
 
-    /// Not during a compaction.
-    pub fn fill_holes_from_now_on(&mut self, is_hole: impl Fn(u32) -> bool) {
+    /// Does nothing while a compaction is moving it. A place that is `owed` will be given back later.
+    pub fn fill_holes_from_now_on(
+        &mut self,
+        is_empty: impl Fn(u32) -> bool,
+        owed: impl Iterator<Item = u32>,
+    ) {
+        if self.next_kept.is_some() {
+            return;
+        }
         (self.fills_holes, self.holes) = (true, 0);
         self.free.reserve(self.len as usize);
-        self.free.extend((0..self.len).rev().filter(|&index| is_hole(index)));
+        self.free.extend((0..self.len).filter(|&index| is_empty(index)));
+        for index in owed {
+            _ = self.free.binary_search(&index).map(|at| self.free.remove(at));
+        }
     }
 
     /// A compaction has come to the places from `first` on, of which it keeps `count`: those in
