@@ -225,15 +225,14 @@ impl<W: 'static> Scheduler<W> {
     /// Has the pools that compactions do not keep small fill their holes. It moves nothing.
     #[inline]
     pub(super) fn end_waste(&mut self) {
-        let Books { shelves, stopped, has_waste, .. } = &mut self.frame.ledger.books;
-        if !core::mem::take(has_waste) {
+        let books = &mut self.frame.ledger.books;
+        if !core::mem::take(&mut books.has_waste) {
             return;
         }
-        for (number, (Shelf { places, .. }, pool)) in
-            shelves.iter_mut().zip(&self.pools).enumerate()
-        {
-            if places.is_wasteful() {
-                let owed = stopped.iter().filter(|stopped| usize::from(stopped.pool) == number);
+        for (pool, number) in self.pools.iter().zip(0..=u16::MAX) {
+            if books.is_wasteful(number) {
+                let owed = books.stopped.iter().filter(|stopped| stopped.pool == number);
+                let places = &mut books.shelves[usize::from(number)].places;
                 places.fill_holes_from_now_on(
                     |index| pool.name(index).is_none(),
                     owed.map(|stopped| stopped.index),

@@ -256,13 +256,31 @@ impl Books {
 
     #[inline]
     pub fn free_place(&mut self, pool: u16, index: u32) {
-        self.has_waste |= self.shelves[usize::from(pool)].places.give_back(index, 1, 1);
+        self.free_places(pool, index, 1, 1);
+    }
+
+    /// See [`Places::give_back`].
+    #[inline(always)]
+    pub fn free_places(&mut self, pool: u16, first: u32, bits: u64, count: u32) {
+        self.shelves[usize::from(pool)].places.give_back(first, bits, count);
+        self.has_waste |= self.is_wasteful(pool);
+    }
+
+    #[inline(always)]
+    pub fn is_wasteful(&self, pool: u16) -> bool {
+        let lane = &self.lanes[usize::from(self.lane_of(pool))];
+        self.shelves[usize::from(pool)].places.is_wasteful(lane.entries.len())
+    }
+
+    #[inline(always)]
+    fn lane_of(&self, pool: u16) -> u16 {
+        if self.grouped { pool } else { 0 }
     }
 
     /// Adds a coroutine that is awake.
     #[inline(always)]
     pub fn add_task(&mut self, serial: u64, pool: u16, index: u32) -> Handle {
-        let lane = if self.grouped { pool } else { 0 };
+        let lane = self.lane_of(pool);
         self.running += 1;
         Handle { lane, position: self.lanes[usize::from(lane)].push(serial, pool, index) }
     }

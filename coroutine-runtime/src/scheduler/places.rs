@@ -40,22 +40,23 @@ impl Places {
         })
     }
 
-    /// Frees the places at `first` plus each of `bits`, and gives [`is_wasteful`](Self::is_wasteful).
-    /// Callers have `count` at hand, and counting bits is slow on the baseline x86-64.
+    /// Frees the places at `first` plus each of `bits`. Callers have their `count` at hand, and
+    /// counting bits is slow on the baseline x86-64.
     #[inline(always)]
-    pub fn give_back(&mut self, first: u32, mut bits: u64, count: u32) -> bool {
+    pub fn give_back(&mut self, first: u32, mut bits: u64, count: u32) {
         if self.fills_holes {
             self.free.extend((0..count).map(|_| first + take_lowest(&mut bits)));
-            return false;
+        } else {
+            self.holes += count;
         }
-        self.holes += count;
-        self.is_wasteful()
     }
 
-    /// Whether it is packed, and over three quarters holes. A few holes do not count.
+    /// Whether it has holes that a lane of this length will not soon close: it is a small part of
+    /// the lane, or over three quarters of it, and more than a few places, are holes.
     #[inline(always)]
-    pub fn is_wasteful(&self) -> bool {
-        self.holes > 16 && u64::from(self.holes) * 4 > u64::from(self.len) * 3
+    pub fn is_wasteful(&self, lane: usize) -> bool {
+        let (holes, len) = (u64::from(self.holes), u64::from(self.len));
+        holes > 0 && len * 8 < lane as u64 || holes > 16 && holes * 4 > len * 3
     }
 
     /// Does nothing while a compaction is moving it. A place that is `owed` will be given back later.

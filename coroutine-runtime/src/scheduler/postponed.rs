@@ -67,7 +67,7 @@ impl Ledger {
         let lane = &mut books.lanes[usize::from(self.current.lane)];
         let Page { pool, first_index, .. } = lane.pages[number];
         lane.end((number, bits), count);
-        books.has_waste |= books.shelves[pool as usize].places.give_back(first_index, bits, count);
+        books.free_places(pool as u16, first_index, bits, count);
         books.running -= count as usize;
     }
 
