@@ -60,6 +60,14 @@ mod machines {
     }
 
     #[coroutine]
+    pub fn fuse(#[context] world: &mut World, cell: u32, frames: u32) {
+        for _ in 0..frames {
+            yield_!();
+        }
+        world.add(cell, 3);
+    }
+
+    #[coroutine]
     pub fn actor<const WORDS: usize>(#[context] world: &mut World, mut actor: Actor<WORDS>) {
         loop {
             let (cell, amount) = actor.act(0);
@@ -114,6 +122,15 @@ mod futures {
                 world.add(cell, 1);
                 world.wait(Until::NextFrame).await;
             }
+        }
+    }
+
+    pub fn fuse(world: &Shared, cell: u32, frames: u32) -> impl Future<Output = ()> {
+        async move {
+            for _ in 0..frames {
+                world.wait(Until::NextFrame).await;
+            }
+            world.add(cell, 3);
         }
     }
 
@@ -178,6 +195,7 @@ enum Workload {
     Sleepers,
     MixedSleepers,
     Churn,
+    MixedChurn,
     Signals,
 }
 
@@ -207,13 +225,21 @@ fn ours(workload: Workload, size: u32) -> impl FnMut(bool) -> u64 {
             Workload::Signals => {
                 _ = scheduler.spawn(machines::listener(cell, signals[cell as usize]))
             }
-            Workload::Churn => {}
+            Workload::Churn | Workload::MixedChurn => {}
         }
     }
     move |sums| {
         match workload {
             Workload::Churn => (0..size).for_each(|cell| {
                 _ = scheduler.spawn(machines::mover(cell, 1 + roll(&mut seed, 8)))
+            }),
+            Workload::MixedChurn => (0..size).for_each(|cell| {
+                let mover = machines::mover(cell, 1 + roll(&mut seed, 8));
+                _ = if roll(&mut seed, 2) == 0 {
+                    scheduler.spawn(mover)
+                } else {
+                    scheduler.spawn(machines::fuse(cell, 1 + roll(&mut seed, 8)))
+                };
             }),
             Workload::Signals => {
                 (0..100).for_each(|_| scheduler.fire(signals[roll(&mut seed, size) as usize]))
@@ -246,13 +272,21 @@ fn boxed_futures(workload: Workload, size: u32) -> impl FnMut(bool) -> u64 {
                 executor.spawn(futures::sleeper::<0>(world, cell, cell))
             }
             Workload::Signals => executor.spawn(futures::listener(world, cell)),
-            Workload::Churn => {}
+            Workload::Churn | Workload::MixedChurn => {}
         }
     }
     move |sums| {
         match workload {
             Workload::Churn => (0..size).for_each(|cell| {
                 executor.spawn(futures::mover(world, cell, 1 + roll(&mut seed, 8)))
+            }),
+            Workload::MixedChurn => (0..size).for_each(|cell| {
+                let mover = futures::mover(world, cell, 1 + roll(&mut seed, 8));
+                if roll(&mut seed, 2) == 0 {
+                    executor.spawn(mover)
+                } else {
+                    executor.spawn(futures::fuse(world, cell, 1 + roll(&mut seed, 8)))
+                }
             }),
             Workload::Signals => (0..100).for_each(|_| executor.fire(roll(&mut seed, size))),
             _ => {}
@@ -303,6 +337,7 @@ contests! {
     mixed_sleepers: MixedSleepers 100_000
     many_sleepers: Sleepers 1_000_000
     churn: Churn 1_000
+    mixed_churn: MixedChurn 1_000
     signals: Signals 100_000
 }
 
