@@ -39,11 +39,9 @@ impl Emitter<'_> {
             let Some(go_to) = exits.get(piece).map(|&exit| self.go_to(exit, meeting.piece)) else {
                 continue;
             };
-            // A macro cannot tell that a call never returns.
-            code.extend(if code.is_empty() {
-                go_to
-            } else {
-                quote!(#[allow(unreachable_code)] { #go_to })
+            code.extend(match self.graph.pieces[*piece].may_diverge {
+                true => quote!(#[allow(unreachable_code)] { #go_to }),
+                false => go_to,
             });
         }
     }

@@ -87,7 +87,7 @@ impl Emitter<'_> {
             (true, false) => quote!(#state),
             (false, _) => self.take_state(),
         };
-        let scrutinee = paired(quote!(co_rt::replace(&mut #is_first, false)), scrutinee);
+        let scrutinee = paired(quote!(#is_first), scrutinee);
         let (other, end) = (paired(quote!(_), quote!(#ended)), self.end());
         let (function, name) = (self.function.name(), &self.state.name);
         quote! {
@@ -213,6 +213,11 @@ impl Emitter<'_> {
         let (call, step) = (label("'call"), label("'step"));
         let jump = if self.dispatch == Dispatch::Wrapper(target) {
             quote!(break #call)
+        } else if self.dispatch == Dispatch::Rounds
+            && self.graph.pieces[self.piece].origin.is_resting()
+        {
+            let is_first = hygienic("is_first");
+            quote!(#is_first = false; continue #step)
         } else {
             quote!(continue #step)
         };

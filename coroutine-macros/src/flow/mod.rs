@@ -98,6 +98,8 @@ pub struct Piece<'a> {
     pub jumps: HashSet<Jump>,
     /// The coroutine can finish in it.
     pub ends: bool,
+    /// It calls something, which for all that a macro knows never returns.
+    pub may_diverge: bool,
 }
 
 pub struct Scope {

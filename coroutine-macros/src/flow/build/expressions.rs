@@ -135,6 +135,11 @@ impl<'a> Builder<'a> {
             }
         }
         self.opaque = outer;
+        let piece = self.current_piece();
+        self.graph.pieces[piece].may_diverge |= matches!(
+            op.shape,
+            Shape::Call { .. } | Shape::Method { .. } | Shape::Macro(_) | Shape::Intercepted
+        );
         if self.tips.is_empty() {
             // A jump among a macro's arguments need not be taken.
             self.merge(std::mem::take(&mut bypass), expr.span);

@@ -124,6 +124,7 @@ impl<'a> Builder<'a> {
             items: self.items.clone(),
             jumps: HashSet::new(),
             ends: false,
+            may_diverge: false,
         });
         (self.tips, self.piece) = (vec![cut], piece);
         Meeting { piece, exits }

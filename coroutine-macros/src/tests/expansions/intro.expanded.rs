@@ -136,11 +136,8 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                     *state = IntroState::Loop1 {};
                                     continue 'step;
                                 }
-                                #[allow(unreachable_code)]
-                                {
-                                    *state = IntroState::Join2 {};
-                                    continue 'step;
-                                }
+                                *state = IntroState::Join2 {};
+                                continue 'step;
                             }
                         }
                         IntroState::Loop1 { .. } => {
@@ -158,11 +155,8 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                     *state = IntroState::Yield1 {};
                                     return co_rt::Exit::placeholder();
                                 }
-                                #[allow(unreachable_code)]
-                                {
-                                    *state = IntroState::Join1 {};
-                                    continue 'step;
-                                }
+                                *state = IntroState::Join1 {};
+                                continue 'step;
                             }
                         }
                         IntroState::Yield1 { .. } => {
@@ -177,17 +171,11 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                                             break 'exit2;
                                         }
                                     }
-                                    #[allow(unreachable_code)]
-                                    {
-                                        *state = IntroState::Loop1 {};
-                                        continue 'step;
-                                    }
-                                }
-                                #[allow(unreachable_code)]
-                                {
-                                    *state = IntroState::Join2 {};
+                                    *state = IntroState::Loop1 {};
                                     continue 'step;
                                 }
+                                *state = IntroState::Join2 {};
+                                continue 'step;
                             }
                         }
                         IntroState::Join1 { .. } => {

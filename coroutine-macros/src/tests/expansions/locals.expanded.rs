@@ -290,19 +290,16 @@ fn locals(
                                             break 'exit2;
                                         }
                                     }
-                                    #[allow(unreachable_code)]
-                                    {
-                                        co_rt::touch(&items);
-                                        *state = LocalsState::Join1 {
-                                            chosen_arm,
-                                            temporary,
-                                            cursor,
-                                            _lock: kept_lock,
-                                            key: kept_key,
-                                            a,
-                                        };
-                                        continue 'step;
-                                    }
+                                    co_rt::touch(&items);
+                                    *state = LocalsState::Join1 {
+                                        chosen_arm,
+                                        temporary,
+                                        cursor,
+                                        _lock: kept_lock,
+                                        key: kept_key,
+                                        a,
+                                    };
+                                    continue 'step;
                                 }
                             }
                         }
@@ -395,17 +392,14 @@ fn locals(
                                         let mut kept_text = saved_text;
                                     }
                                 }
-                                #[allow(unreachable_code)]
-                                {
-                                    co_rt::touch(&items);
-                                    *state = LocalsState::Loop1 {
-                                        cursor,
-                                        _lock: kept_lock,
-                                        key: kept_key,
-                                        a,
-                                    };
-                                    continue 'step;
-                                }
+                                co_rt::touch(&items);
+                                *state = LocalsState::Loop1 {
+                                    cursor,
+                                    _lock: kept_lock,
+                                    key: kept_key,
+                                    a,
+                                };
+                                continue 'step;
                             }
                         }
                         LocalsState::Join2 { .. } => {

@@ -141,11 +141,8 @@ fn table(
                             #[allow(unused_variables)]
                             let cells = &mut *saved_cells;
                             {}
-                            #[allow(unreachable_code)]
-                            {
-                                *at = TableAt::Loop1 {};
-                                continue 'step;
-                            }
+                            *at = TableAt::Loop1 {};
+                            continue 'step;
                         }
                         ended => {
                             co_rt::resumed_after_end(
