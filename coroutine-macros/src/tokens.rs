@@ -19,6 +19,10 @@ impl Names {
         Self { taken, issued: RefCell::default() }
     }
 
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.taken.contains(name)
+    }
+
     pub fn fresh(&self, base: &str) -> Ident {
         let mut issued = self.issued.borrow_mut();
         loop {

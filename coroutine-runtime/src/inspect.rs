@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use core::fmt::{self, Write};
 use core::time::Duration;
 
-use crate::lowering::{Function, Site};
+use crate::lowering::Function;
 use crate::scheduler::clock::{Clock, Times};
 use crate::scheduler::lane::Handle;
 use crate::scheduler::map::{Key, Topic};
@@ -208,21 +208,17 @@ impl<W: 'static> Scheduler<W> {
 }
 
 /// A Mermaid state diagram.
-pub(crate) fn diagram(Function(name, _, sites): &Function) -> String {
+pub(crate) fn diagram(Function(name, _, outline, lines): Function) -> String {
     let mut text =
         format!("stateDiagram-v2\n    state \"{}\" as Start\n    [*] --> Start\n", escaped(name));
-    for Site(state, line, operand, next) in *sites {
-        if *state != "Start" {
-            let operand =
-                if operand.is_empty() { String::new() } else { escaped(&format!(": {operand}")) };
-            _ = writeln!(text, "    state \"{state}, line {line}{operand}\" as {state}");
+    for (site, line) in outline.lines().zip(lines) {
+        let (edges, operand) = site.split_at(site.find(':').unwrap_or(site.len()));
+        let (state, targets) = edges.split_once(" ->").unwrap_or((edges, ""));
+        if state != "Start" {
+            _ = writeln!(text, "    state \"{state}, line {line}{}\" as {state}", escaped(operand));
         }
-        for &target in *next {
-            _ = writeln!(
-                text,
-                "    {state} --> {}",
-                sites.get(target).map_or("[*]", |site| site.0)
-            );
+        for target in targets.split_whitespace() {
+            _ = writeln!(text, "    {state} --> {target}");
         }
     }
     text

@@ -24,22 +24,22 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
             quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, |_, _, _, _| -> #exit { co_rt::any() }), |_| co_rt::any()))
         }
     };
-    let unused = unused_copy(function, body);
+    let unused = unused_copy(function, tokens::rename_self(body, &function.this));
     output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
     output
 }
 
 /// Each piece of the step binds its locals anew, so a rename would otherwise miss those in the others.
 pub fn copy_for_renaming(function: &Function) -> TokenStream {
-    // rustc parses the copy too, and a method that is declared in it would have lost its `self`.
-    let may_declare_method = |body: &TokenStream| {
-        ["fn", "self"]
-            .iter()
-            .all(|word| tokens::count_ident(body.clone(), &format_ident!("{word}")) > 0)
-    };
-    let Some(body) = function.body.clone().filter(|body| !may_declare_method(body)) else {
-        return quote!();
-    };
+    let Some(mut body) = function.body.clone() else { return quote!() };
+    if function.names.is_taken("self") {
+        // rustc parses the copy too, and a method that is declared in it would have lost its `self`.
+        let has = |word| tokens::count_ident(body.clone(), &format_ident!("{word}")) > 0;
+        if has("fn") && has("self") {
+            return quote!();
+        }
+        body = tokens::rename_self(body, &function.this);
+    }
     let copy = unused_copy(function, body);
     quote!(#[allow(unexpected_cfgs)] { #[cfg(rust_analyzer)] #copy })
 }
@@ -52,7 +52,7 @@ fn unused_copy(function: &Function, body: TokenStream) -> TokenStream {
     } else {
         quote!(co_rt::inert::output_of::<#world, _>)
     };
-    let body = tokens::edit_lists(tokens::rename_self(body, &function.this), &mut |list| {
+    let body = tokens::edit_lists(body, &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
                 && types::lists(types::OUR_MACROS, name)

@@ -290,7 +290,7 @@ impl<'a> Emitter<'a> {
                 .items
                 .first()
                 .is_none_or(|(_, node, _)| self.graph.scopes[scope].nodes.start < *node);
-            matches!(restore, Restore::Saved | Restore::Resident | Restore::Slot(_))
+            restore.is_field()
                 && self.graph.scopes[scope].block == id(&self.program.body)
                 && is_bare
                 && is_early
@@ -358,14 +358,16 @@ impl<'a> Emitter<'a> {
     /// Brings back what `piece` needs of the locals and items of one block.
     pub(super) fn restore(&mut self, piece: PieceId, block: NodeId) -> TokenStream {
         self.piece = piece;
+        if self.relays.contains(piece) {
+            return quote!();
+        }
         let (graph, variant, direct) =
             (self.graph, &self.layout.variants[piece], self.bound_directly(piece));
         let mut items =
             graph.pieces[piece].items.iter().filter(|(owner, ..)| *owner == block).peekable();
         let (mut code, mut remade, mut field) = (TokenStream::new(), None, 0);
         for (index, &(scope, restore)) in variant.restores.iter().enumerate() {
-            let is_field = matches!(restore, Restore::Saved | Restore::Resident | Restore::Slot(_));
-            field += usize::from(is_field);
+            field += usize::from(restore.is_field());
             if graph.scopes[scope].block != block {
                 continue;
             }

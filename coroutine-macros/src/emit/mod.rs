@@ -7,6 +7,7 @@ mod editor;
 mod locals;
 mod pieces;
 mod plain;
+mod relays;
 mod state;
 mod step;
 
@@ -29,6 +30,7 @@ struct Emitter<'a> {
     layout: &'a Layout<'a>,
     state: state::State,
     dispatch: step::Dispatch,
+    relays: relays::Relays,
     /// The piece being printed.
     piece: PieceId,
     /// The loops, and as `None` the labelled blocks, around the code being printed.
@@ -47,7 +49,7 @@ pub fn machine(
 ) -> TokenStream {
     let state = state::State::new(function, program, graph, layout);
     let (definition, start) = (state.definition(function, program, graph), state.start(function));
-    let (breakable, labelled, checked) = Default::default();
+    let (relays, breakable, labelled, checked) = Default::default();
     let mut emitter = Emitter {
         function,
         program,
@@ -55,6 +57,7 @@ pub fn machine(
         layout,
         state,
         dispatch: step::Dispatch::of(graph),
+        relays,
         piece: 0,
         breakable,
         labelled,

@@ -36,6 +36,9 @@ impl Emitter<'_> {
         let exits: HashMap<_, _> =
             meeting.exits.iter().map(|&exit| (self.graph.nodes[exit].piece, exit)).collect();
         for (piece, code) in parts {
+            if self.relays.contains(*piece) {
+                continue;
+            }
             let Some(go_to) = exits.get(piece).map(|&exit| self.go_to(exit, meeting.piece)) else {
                 continue;
             };

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use crate::fingerprint::Fingerprint;
@@ -10,7 +10,7 @@ use crate::flow::{Event, Graph, Origin, PieceId, Use};
 use crate::function::Function;
 use crate::layout::{Layout, Restore, ScopeId};
 use crate::tokens::upper_camel_case;
-use crate::tree::{Program, Role};
+use crate::tree::{Program, Role, Suspension};
 use crate::types::lists;
 
 pub struct Field {
@@ -282,6 +282,28 @@ impl State {
         Some(format!("{name}_{:016x}", hash.0))
     }
 
+    /// See the runtime's `Function`.
+    fn outline(&self, graph: &Graph) -> String {
+        let mut lines: Vec<_> =
+            self.variants.iter().map(|variant| format!("{} ->", variant.name)).collect();
+        for node in &graph.nodes {
+            if let Event::Exit(target) = node.event {
+                lines[node.piece] += &format!(" {}", self.variants[target].name);
+            }
+        }
+        for (line, piece) in lines.iter_mut().zip(&graph.pieces) {
+            if piece.ends {
+                *line += " [*]";
+            }
+            if let Origin::Suspension(Suspension { source, .. }) = piece.origin
+                && !source.is_empty()
+            {
+                *line += &format!(": {source}").replace('\n', " ");
+            }
+        }
+        lines.join("\n")
+    }
+
     fn description(
         &self,
         function: &Function,
@@ -290,30 +312,12 @@ impl State {
         parameters: &[&Ident],
         whole: Option<Fingerprint>,
     ) -> TokenStream {
-        let line = |span: Span| quote_spanned!(span=> ::core::line!());
-        let mut next = vec![Vec::new(); graph.pieces.len()];
-        for node in &graph.nodes {
-            if let Event::Exit(target) = node.event {
-                next[node.piece].push(syn::Index::from(target));
-            }
+        let starts = graph.pieces[1..].iter().map(|piece| piece.span);
+        let mut lines = TokenStream::new();
+        for span in std::iter::once(function.signature.ident.span()).chain(starts) {
+            lines.extend(quote_spanned!(span=> ::core::line!(),));
         }
-        let sites = graph.pieces.iter().zip(&self.variants).zip(next).enumerate().map(
-            |(index, ((piece, variant), mut next))| {
-                if piece.ends {
-                    next.push(graph.pieces.len().into());
-                }
-                let text = if let Origin::Suspension(suspension) = piece.origin {
-                    suspension.source.to_string()
-                } else {
-                    String::new()
-                };
-                let (name, line) = (
-                    variant.name.to_string(),
-                    line(if index == 0 { function.signature.ident.span() } else { piece.span }),
-                );
-                quote!(co_rt::Site(#name, #line, #text, &[#(#next),*]))
-            },
-        );
+        let outline = self.outline(graph);
         let resting =
             (0..graph.pieces.len()).filter(|&piece| graph.pieces[piece].origin.is_resting());
         let indices = resting.map(|piece| {
@@ -382,7 +386,7 @@ impl State {
             impl<#world, #(#parameters),*> co_rt::State<#world> for #name<#(#parameters),*>
             where #(#children: co_rt::Script<#world>,)* #(#bounds,)*
             {
-                const FUNCTION: &'static co_rt::Function = &co_rt::Function(#function_name, #file, &[#(#sites),*]);
+                const FUNCTION: co_rt::Function = co_rt::Function(#function_name, #file, #outline, &[#lines]);
                 #defers #fingerprint
                 fn ended(finished: bool) -> Self {
                     if finished { Self::Finished } else { Self::Panicked }

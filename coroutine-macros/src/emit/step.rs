@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::Lifetime;
 
 use super::pieces::as_block;
+use super::relays::Relays;
 use super::{Emitter, lent_name};
 use crate::flow::{Graph, Origin, PieceId};
 use crate::tokens::{hygienic, located, returned_name, step_name};
@@ -45,20 +46,25 @@ fn label(name: &str) -> Lifetime {
 
 impl Emitter<'_> {
     pub(super) fn step(&mut self) -> TokenStream {
-        let mut pieces = self.pieces();
-        let call = pieces.pop_if(|(piece, _)| self.dispatch == Dispatch::Wrapper(*piece));
-        let origins: Vec<_> =
-            pieces.iter().map(|(piece, _)| self.graph.pieces[*piece].origin).collect();
-        let has_call = origins.iter().any(|origin| origin.is_call());
+        let is_wrapper = matches!(self.dispatch, Dispatch::Wrapper(_));
+        let origins = || self.graph.pieces.iter().map(|piece| piece.origin);
+        let has_call = !is_wrapper && origins().any(Origin::is_call);
+        let loops = has_call || !origins().all(Origin::is_resting);
         // Taking the whole enum out would copy a wrapper's child once more, if that is a parameter.
-        let may_copy_child = call.is_some()
+        let may_copy_child = is_wrapper
             && self.program.parameters.iter().any(|&local| self.program.locals[local].maybe_large);
-        let mut step =
-            self.choice(&pieces, has_call || may_copy_child || self.state.inner.is_some());
+        let peeks = has_call || may_copy_child || self.state.inner.is_some();
+        if !peeks {
+            self.relays = Relays::find(self.graph, self.layout);
+        }
+        let mut pieces = self.pieces();
+        pieces.retain(|(piece, _)| !self.relays.contains(*piece));
+        let call = pieces.pop_if(|_| is_wrapper);
+        let mut step = self.choice(&pieces, peeks);
         if let Some((piece, code)) = &call {
             step = self.then_call(&step, *piece, code);
         }
-        if has_call || !origins.iter().all(|origin| origin.is_resting()) {
+        if loops {
             let label = label("'step");
             step = quote!(#label: loop { #step });
         }
@@ -78,8 +84,13 @@ impl Emitter<'_> {
         for (piece, code) in pieces {
             let is_resting = self.graph.pieces[*piece].origin.is_resting();
             let (pattern, code) = self.entry(*piece, code, peeks);
-            let (pattern, code) =
-                (paired(quote!(#is_resting), pattern), as_block(code, Span::call_site()));
+            let mut pattern = paired(quote!(#is_resting), pattern);
+            for &relay in self.relays.to(*piece) {
+                let (residents, own) = self.field_patterns(*piece);
+                let other = paired(quote!(true), self.state.variant(relay, &residents, &own));
+                pattern.extend(quote!(| #other));
+            }
+            let code = as_block(code, Span::call_site());
             arms.extend(quote!(#pattern => #code));
         }
         let scrutinee = match (peeks, has_rounds) {
@@ -121,6 +132,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether the arm of `piece` can be the first that a resume runs.
+    fn begins_resume(&self, piece: PieceId) -> bool {
+        self.graph.pieces[piece].origin.is_resting() || !self.relays.to(piece).is_empty()
+    }
+
     /// What follows a piece that may run off the end of the body.
     fn end(&self) -> Option<TokenStream> {
         let end =
@@ -145,7 +161,7 @@ impl Emitter<'_> {
         let (residents, mut own) = self.field_patterns(piece);
         own.extend(self.state.variants[piece].child.as_ref().map(|_| quote!(..)));
         let is_rare = match self.dispatch {
-            Dispatch::Plain => !matches!(self.graph.pieces[piece].origin, Origin::Suspension(_)),
+            Dispatch::Plain => piece == 0 || !self.begins_resume(piece),
             Dispatch::Rounds => piece == 0,
             Dispatch::Wrapper(_) => false,
         };
@@ -213,9 +229,7 @@ impl Emitter<'_> {
         let (call, step) = (label("'call"), label("'step"));
         let jump = if self.dispatch == Dispatch::Wrapper(target) {
             quote!(break #call)
-        } else if self.dispatch == Dispatch::Rounds
-            && self.graph.pieces[self.piece].origin.is_resting()
-        {
+        } else if self.dispatch == Dispatch::Rounds && self.begins_resume(self.piece) {
             let is_first = hygienic("is_first");
             quote!(#is_first = false; continue #step)
         } else {

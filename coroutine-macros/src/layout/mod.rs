@@ -32,6 +32,13 @@ pub enum Restore {
     Declared,
 }
 
+impl Restore {
+    /// Whether the variant has a field for it.
+    pub fn is_field(self) -> bool {
+        matches!(self, Self::Saved | Self::Resident | Self::Slot(_))
+    }
+}
+
 #[derive(Default)]
 pub struct Variant {
     /// In the order of declaration.

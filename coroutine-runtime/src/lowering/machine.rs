@@ -12,11 +12,11 @@ use crate::{
     Call, Clocks, Context, Coroutine, CoroutineState, Frame, NotClone, Script, Wait, inspect,
 };
 
-/// Its name, its file, and one site for each variant that has code.
-pub struct Function(pub &'static str, pub &'static str, pub &'static [Site]);
-
-/// The variant, its line, what it yields, and the sites that follow it. One past the last is the end.
-pub struct Site(pub &'static str, pub u32, pub &'static str, pub &'static [usize]);
+/// Its name, its file, its outline, and the line in the file of each line of the outline.
+///
+/// The outline has a line for each variant that has code, such as `Yield1 -> Loop1 [*]: operand`.
+/// rustc checks one string much faster than a table.
+pub struct Function(pub &'static str, pub &'static str, pub &'static str, pub &'static [u32]);
 
 pub enum Position {
     At(usize),
@@ -26,7 +26,7 @@ pub enum Position {
 
 /// A generated enum. For a generator, `W` is `()`.
 pub trait State<W>: Sized {
-    const FUNCTION: &'static Function;
+    const FUNCTION: Function;
     const DEFERS: bool = false;
     /// Changes with the function's code. See the macro's `fingerprint`.
     const FINGERPRINT: u64 = 0;
@@ -79,7 +79,7 @@ impl<W, M: Script<W>> Child<W> for M {
 pub struct Broken;
 
 impl<W> State<W> for Broken {
-    const FUNCTION: &'static Function = &Function("", "", &[]);
+    const FUNCTION: Function = Function("", "", "", &[]);
 
     fn ended(_: bool) -> Self {
         Self
@@ -199,7 +199,7 @@ where
 
     fn describe(&self, clocks: &Clocks) -> Call {
         Call {
-            location: self.site().map(|site| (S::FUNCTION.1, site.1)),
+            location: self.line().map(|line| (S::FUNCTION.1, line)),
             locals: self.state.locals().map(|locals| format!("{locals:?}")),
             children: self
                 .state
@@ -272,9 +272,9 @@ impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X>> Iterator
 }
 
 impl<S: State<W>, F: Code<State = S>, G, W> Machine<F, G, W> {
-    fn site(&self) -> Option<&'static Site> {
+    fn line(&self) -> Option<u32> {
         if let Position::At(index) = self.state.position() {
-            S::FUNCTION.2.get(index)
+            S::FUNCTION.3.get(index).copied()
         } else {
             None
         }
@@ -304,9 +304,9 @@ impl<S: Hash, F: Code<State = S>, G, W> Hash for Machine<F, G, W> {
 
 impl<S: Debug + State<W>, F: Code<State = S>, G, W> Debug for Machine<F, G, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Function(name, file, _) = S::FUNCTION;
-        match self.site() {
-            Some(Site(_, line, ..)) => write!(f, "{name} at {file}:{line}, ")?,
+        let Function(name, file, ..) = S::FUNCTION;
+        match self.line() {
+            Some(line) => write!(f, "{name} at {file}:{line}, ")?,
             None => write!(f, "{name}, ")?,
         }
         self.state.fmt(f)

@@ -21,7 +21,7 @@ pub use core::option::Option::{self, None, Some};
 pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept};
 pub use machine::{
-    Abilities, Broken, Child, Function, Position, Site, State, generator, script, unit_abilities,
+    Abilities, Broken, Child, Function, Position, State, generator, script, unit_abilities,
 };
 pub use probe::probe;
 #[cfg(feature = "serde")]

@@ -185,10 +185,14 @@ impl<'a> Builder<'a> {
     }
 
     /// What follows a loop gets a piece of its own too. That keeps the pieces in source order,
-    /// which is the order in which rustc infers types.
+    /// which is the order in which rustc infers types. A statement that only leaves needs none.
     fn begin_statement(&mut self, statement: &'a Stmt, previous: PieceId, block_span: Span) {
-        let is_jump = matches!(statement, Stmt::Expr(Expr { kind: Kind::Jump(_, None), .. }, _));
-        if self.tips.len() > 1 || self.left_loop && !self.tips.is_empty() && !is_jump {
+        let only_leaves = matches!(statement, Stmt::Expr(expr, _) if match &expr.kind {
+            Kind::Jump(_, value) => value.iter().all(|value| matches!(value.kind, Kind::Literal(_))),
+            Kind::Loop { .. } => expr.suspends,
+            _ => false,
+        });
+        if self.tips.len() > 1 || self.left_loop && !self.tips.is_empty() && !only_leaves {
             let span = statement.children().first().map_or(block_span, |first| first.span);
             let tips = std::mem::take(&mut self.tips);
             let meeting = self.cut(Origin::Join, span, tips);

@@ -27,14 +27,11 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
     }
     impl<AnyWorld, Seconds, Elapsed> co_rt::State<AnyWorld>
     for FadeState<Seconds, Elapsed> {
-        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+        const FUNCTION: co_rt::Function = co_rt::Function(
             "fade",
             ::core::file!(),
-            &[
-                co_rt::Site("Start", ::core::line!(), "", &[1]),
-                co_rt::Site("Loop1", ::core::line!(), "", &[2, 3]),
-                co_rt::Site("Yield1", ::core::line!(), "", &[1]),
-            ],
+            "Start -> Loop1\nLoop1 -> Yield1 [*]\nYield1 -> Loop1",
+            &[::core::line!(), ::core::line!(), ::core::line!()],
         );
         fn ended(finished: bool) -> Self {
             if finished { Self::Finished } else { Self::Panicked }

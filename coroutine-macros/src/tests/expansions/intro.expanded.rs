@@ -39,22 +39,18 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
         Child1: co_rt::Script<AnyWorld>,
         Child2: co_rt::Script<AnyWorld>,
     {
-        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+        const FUNCTION: co_rt::Function = co_rt::Function(
             "intro",
             ::core::file!(),
+            "Start -> Call1\nCall1 -> Loop1 Join2: fade (2.0)\nLoop1 -> Yield1 Join1\nYield1 -> Loop1 Join2\nJoin1 -> Call2\nCall2 -> Join2 [*]: timeout (Duration :: from_secs (5) , fade (9.0))\nJoin2 -> [*]",
             &[
-                co_rt::Site("Start", ::core::line!(), "", &[1]),
-                co_rt::Site("Call1", ::core::line!(), "fade (2.0)", &[2, 6]),
-                co_rt::Site("Loop1", ::core::line!(), "", &[3, 4]),
-                co_rt::Site("Yield1", ::core::line!(), "", &[2, 6]),
-                co_rt::Site("Join1", ::core::line!(), "", &[5]),
-                co_rt::Site(
-                    "Call2",
-                    ::core::line!(),
-                    "timeout (Duration :: from_secs (5) , fade (9.0))",
-                    &[6, 7],
-                ),
-                co_rt::Site("Join2", ::core::line!(), "", &[7]),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
             ],
         );
         const DEFERS: bool = true;

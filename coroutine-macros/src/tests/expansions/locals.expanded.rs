@@ -105,16 +105,17 @@ fn locals(
         TextKept,
         AKept,
     > {
-        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+        const FUNCTION: co_rt::Function = co_rt::Function(
             "locals",
             ::core::file!(),
+            "Start -> Loop1\nLoop1 -> Call1 Join1 Join2 [*]\nCall1 -> Join1: ask (index)\nJoin1 -> Yield1 Loop1\nYield1 -> Loop1: text . len ()\nJoin2 -> [*]",
             &[
-                co_rt::Site("Start", ::core::line!(), "", &[1]),
-                co_rt::Site("Loop1", ::core::line!(), "", &[2, 3, 5, 6]),
-                co_rt::Site("Call1", ::core::line!(), "ask (index)", &[3]),
-                co_rt::Site("Join1", ::core::line!(), "", &[4, 1]),
-                co_rt::Site("Yield1", ::core::line!(), "text . len ()", &[1]),
-                co_rt::Site("Join2", ::core::line!(), "", &[6]),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
+                ::core::line!(),
             ],
         );
         fn ended(finished: bool) -> Self {

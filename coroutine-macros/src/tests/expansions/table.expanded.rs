@@ -40,15 +40,11 @@ fn table(
     where
         Self: co_rt::derived::Clone,
     {
-        const FUNCTION: &'static co_rt::Function = &co_rt::Function(
+        const FUNCTION: co_rt::Function = co_rt::Function(
             "table",
             ::core::file!(),
-            &[
-                co_rt::Site("Start", ::core::line!(), "", &[1]),
-                co_rt::Site("Loop1", ::core::line!(), "", &[2]),
-                co_rt::Site("Yield1", ::core::line!(), "cells [0]", &[3]),
-                co_rt::Site("Yield2", ::core::line!(), "cells [1]", &[1]),
-            ],
+            "Start -> Loop1\nLoop1 -> Yield1\nYield1 -> Yield2: cells [0]\nYield2 -> Loop1: cells [1]",
+            &[::core::line!(), ::core::line!(), ::core::line!(), ::core::line!()],
         );
         fn ended(finished: bool) -> Self {
             if finished { Self::Finished } else { Self::Panicked }
