@@ -26,6 +26,22 @@ same! {
         }
     }
 
+    yields_that_end_a_loop_share_the_arm_of_its_head(world) {
+        let outer = Guard(1);
+        for row in 0..3 {
+            let mut column = 0;
+            while column < 3 {
+                column += 1;
+                match (row + column) % 3 {
+                    0 => yield_!(outer.peek()),
+                    1 => { let inner = Guard(column); yield_!(inner.peek()); }
+                    _ => yield_!(column),
+                }
+            }
+            yield_!(row);
+        }
+    }
+
     an_array_ends_in_the_middle_of_a_piece(world) {
         let guard = Guard(1);
         for round in 0..2 {

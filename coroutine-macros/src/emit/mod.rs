@@ -56,7 +56,7 @@ pub fn machine(
         graph,
         layout,
         state,
-        dispatch: step::Dispatch::of(graph),
+        dispatch: step::Dispatch::of(graph, layout),
         relays,
         piece: 0,
         breakable,

@@ -8,6 +8,7 @@ use super::pieces::as_block;
 use super::relays::Relays;
 use super::{Emitter, lent_name};
 use crate::flow::{Graph, Origin, PieceId};
+use crate::layout::Layout;
 use crate::tokens::{hygienic, located, returned_name, step_name};
 use crate::tree::Jump;
 use crate::types;
@@ -25,14 +26,16 @@ pub enum Dispatch {
 }
 
 impl Dispatch {
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(graph: &Graph, layout: &Layout) -> Self {
         let origins = || graph.pieces.iter().map(|piece| piece.origin);
         let (last, resting) =
             (graph.pieces.len() - 1, origins().filter(|origin| origin.is_resting()).count());
+        // LLVM sees through one passing piece by itself, unless the state has two tags.
+        let free = usize::from(layout.residents.is_empty());
         // The start is a resting piece too.
         if resting == 2 && graph.pieces[last].origin.is_call() {
             Self::Wrapper(last)
-        } else if graph.pieces.len() - resting > 1 && !origins().any(Origin::is_call) {
+        } else if graph.pieces.len() - resting > free && !origins().any(Origin::is_call) {
             Self::Rounds
         } else {
             Self::Plain

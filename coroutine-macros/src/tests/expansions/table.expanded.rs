@@ -80,9 +80,10 @@ fn table(
             co_rt::Inferred,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state, context, step| -> () {
+                let mut is_first = true;
                 'step: loop {
-                    match state {
-                        TableState::Start { .. } => {
+                    match (is_first, &mut *state) {
+                        (true, TableState::Start { .. }) => {
                             co_rt::unlikely();
                             let TableState::Start { a } = co_rt::replace(
                                 state,
@@ -94,10 +95,13 @@ fn table(
                                 cells,
                                 at: TableAt::Loop1 {},
                             };
+                            is_first = false;
                             continue 'step;
                         }
-                        TableState::Running { at: TableAt::Loop1 { .. }, .. } => {
-                            co_rt::unlikely();
+                        (
+                            false,
+                            TableState::Running { at: TableAt::Loop1 { .. }, .. },
+                        ) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
@@ -112,7 +116,10 @@ fn table(
                                 return;
                             }
                         }
-                        TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
+                        (
+                            true,
+                            TableState::Running { at: TableAt::Yield1 { .. }, .. },
+                        ) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Yield1 {} = co_rt::replace(
@@ -127,7 +134,10 @@ fn table(
                                 return;
                             }
                         }
-                        TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
+                        (
+                            true,
+                            TableState::Running { at: TableAt::Yield2 { .. }, .. },
+                        ) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
                             let TableAt::Yield2 {} = co_rt::replace(
@@ -138,9 +148,10 @@ fn table(
                             let cells = &mut *saved_cells;
                             {}
                             *at = TableAt::Loop1 {};
+                            is_first = false;
                             continue 'step;
                         }
-                        ended => {
+                        (_, ended) => {
                             co_rt::resumed_after_end(
                                 "table",
                                 matches!(ended, TableState::Finished),
