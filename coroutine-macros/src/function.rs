@@ -111,6 +111,10 @@ impl Function {
         self.signature.ident.unraw().to_string()
     }
 
+    pub fn uses_serde(&self) -> bool {
+        self.derives("Serialize") || self.derives("Deserialize")
+    }
+
     pub fn derives(&self, name: &str) -> bool {
         self.derives.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name))
     }

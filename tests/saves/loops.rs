@@ -60,6 +60,53 @@ fn ordinary_loops_survive_a_save_at_every_tick() {
 }
 
 #[test]
+fn long_arrays_and_constant_slices_survive_a_save_at_every_tick() {
+    const LINES: &[&str] = &["a", "b"];
+    #[co::coroutine]
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    fn tally(#[context] game: &mut Game, mut given: [u8; 40]) {
+        let mut grid = [[0u16; 2]; 100];
+        for (row, line) in LINES.iter().enumerate() {
+            let mut names: [String; 33] = std::array::from_fn(|index| index.to_string());
+            let unused = [0; 64];
+            game.note(unused.len());
+            yield_!();
+            names[32] += line;
+            (grid[99 - row][1], given[39]) = (7, given[39] + 1);
+            yield_!();
+            game.note(&names[32]);
+        }
+        game.note(grid.as_flattened().iter().sum::<u16>() + u16::from(given[39]));
+    }
+    let registry = Registry::new().add("tally", tally);
+    for format in FORMATS {
+        let (mut rig, mut notes) = (Rig::with(tally([1; 40])), Vec::new());
+        while !rig.scheduler.is_empty() {
+            let file = write(&registry, &rig, format);
+            rig = restored(&read(&registry, &file, format).unwrap(), rig.game);
+            notes.push(rig.run(1));
+        }
+        notes.retain(|note| !note.is_empty());
+        assert_eq!(notes.join(" "), "1:64 3:32a 3:64 5:32b 5:17", "{format}");
+    }
+}
+
+#[test]
+fn an_array_whose_length_is_a_constant_is_written_as_serde_writes_it() {
+    const LEN: usize = 2;
+    #[co::coroutine(yields = u8)]
+    #[derive(Serialize, Deserialize)]
+    fn pair(items: [u8; LEN]) {
+        yield_!(items[1]);
+    }
+    let mut machine = [pair([3, 4])];
+    let text = ron::to_string(&machine[0]).unwrap();
+    assert!(text.ends_with(&format!("(items:{})", ron::to_string(&[3, 4]).unwrap())), "{text}");
+    machine[0] = ron::from_str(&text.replace("(3,4)", "(5,6)")).unwrap();
+    assert_eq!(machine[0].next(), Some(6));
+}
+
+#[test]
 fn a_generator_is_saved_on_its_own() {
     #[co::coroutine(yields = u8)]
     #[derive(PartialEq, Serialize, Deserialize)]

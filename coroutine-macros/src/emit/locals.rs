@@ -347,12 +347,15 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn derive_check(
         &mut self,
-        ty: &Ident,
+        field: &Field,
         place: &TokenStream,
         span: Span,
     ) -> Option<TokenStream> {
-        let is_due = !self.function.derives.is_empty() && self.checked.insert(ty.clone());
-        is_due.then(|| quote_spanned!(span=> needed_by_derive(&#place);))
+        let is_due = !self.function.derives.is_empty() && self.checked.insert(field.ty.clone());
+        is_due.then(|| match field.is_saved_array {
+            true => quote_spanned!(span=> co_rt::check_items(&#place, needed_by_derive);),
+            false => quote_spanned!(span=> needed_by_derive(&#place);),
+        })
     }
 
     /// Brings back what `piece` needs of the locals and items of one block.
@@ -393,8 +396,8 @@ impl<'a> Emitter<'a> {
                     code.extend(quote!(let #binding = co_rt::Default::default();))
                 }
                 _ => {
-                    let Field { name, ty, .. } = &self.state.variants[piece].fields[field - 1];
-                    let (name, ty) = (Self::waiting_name(name), ty.clone());
+                    let field = self.state.variants[piece].fields[field - 1].clone();
+                    let name = Self::waiting_name(&field.name);
                     if restore == Restore::Resident && variant.in_place {
                         let (local, mutability) = (&local.name, local.mutable.then(|| quote!(mut)));
                         code.extend(
@@ -414,7 +417,7 @@ impl<'a> Emitter<'a> {
                     let deref = self
                         .is_in_place(graph.scopes[scope].local)
                         .then(|| quote_spanned!(span=> *));
-                    code.extend(self.derive_check(&ty, &quote!(#deref #place), span));
+                    code.extend(self.derive_check(&field, &quote!(#deref #place), span));
                 }
             }
             code.extend(match restore {

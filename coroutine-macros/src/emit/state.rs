@@ -1,6 +1,7 @@
 //! The enum, and the table that describes it to the runtime.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -13,11 +14,36 @@ use crate::tokens::upper_camel_case;
 use crate::tree::{Program, Role, Suspension};
 use crate::types::lists;
 
+#[derive(Clone)]
 pub struct Field {
     pub name: Ident,
     pub ty: Ident,
     pub scope: ScopeId,
     pub restore: Restore,
+    /// It is to be saved, and may be longer than serde allows.
+    pub is_saved_array: bool,
+}
+
+/// The declaration.
+impl ToTokens for Field {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { name, ty, .. } = self;
+        if self.is_saved_array {
+            let bound = bound(ty, "SaveArray", "LoadArray");
+            tokens.extend(quote!(#[serde(
+                serialize_with = "co_rt::SaveArray::save",
+                deserialize_with = "co_rt::LoadArray::load",
+                #bound,
+            )]));
+        }
+        tokens.extend(quote!(#name: #ty));
+    }
+}
+
+/// Has serde ask these traits of a field's type, rather than its own of each type parameter.
+fn bound(ty: &impl Display, save: &str, load: &str) -> TokenStream {
+    let (save, load) = (format!("{ty}: co_rt::{save}"), format!("{ty}: co_rt::{load}<'de>"));
+    quote!(bound(serialize = #save, deserialize = #load))
 }
 
 pub struct Variant {
@@ -105,15 +131,22 @@ impl State {
                     .filter(move |(_, restore)| is_field(pass, *restore))
             }) {
                 let local = &program.locals[graph.scopes[scope].local];
+                let slot = if let Restore::Slot(slot) = restore { Some(slot) } else { None };
+                let is_saved_array = local.is_long_array && slot.is_none() && function.uses_serde();
                 // Without its number, a hidden local keeps its name in saves when another is added.
                 let (name, is_hidden) = (local.name.to_string(), local.role != Role::User);
                 let local = name.trim_end_matches(|char: char| is_hidden && char.is_ascii_digit());
-                let slot = if let Restore::Slot(slot) = restore { Some(slot) } else { None };
                 let ty = type_of.entry((scope, slot)).or_insert_with(|| {
                     types
                         .name(&(upper_camel_case(local) + if slot.is_some() { "Kept" } else { "" }))
                 });
-                fields.push(Field { name: names.name(local), ty: ty.clone(), scope, restore });
+                fields.push(Field {
+                    name: names.name(local),
+                    ty: ty.clone(),
+                    scope,
+                    restore,
+                    is_saved_array,
+                });
             }
             fields.sort_by_key(|field| field.scope);
             let child = is_call.then(|| Field {
@@ -121,6 +154,7 @@ impl State {
                 ty: types.name(&format!("Child{count}")),
                 scope: usize::MAX,
                 restore: Restore::Saved,
+                is_saved_array: false,
             });
             Variant { name, fields, child, is_inside: variant.is_inside }
         });
@@ -178,7 +212,7 @@ impl State {
         let all =
             || self.variants.iter().flat_map(|variant| variant.fields.iter().chain(&variant.child));
         let (name, parameters) = (&self.name, Self::parameters(all()));
-        let uses_serde = function.derives("Serialize") || function.derives("Deserialize");
+        let uses_serde = function.uses_serde();
         let serde = |arguments: TokenStream| uses_serde.then(|| quote!(#[serde(#arguments)]));
         let (derives, skip) = (&function.derives, serde(quote!(skip)));
         let derive = (!derives.is_empty()).then(|| {
@@ -201,8 +235,7 @@ impl State {
             let key =
                 whole.and_then(|whole| self.saved_name(function, program, graph, piece, whole));
             let attribute = key.map_or_else(|| skip.clone(), |key| serde(quote!(rename = #key)));
-            let (name, fields) =
-                (&variant.name, fields.iter().map(|Field { name, ty, .. }| quote!(#name: #ty)));
+            let name = &variant.name;
             quote!(#attribute #name { #(#fields),* })
         };
         // Those that serde skips come last: in a binary format it misnumbers the variants after one.
@@ -221,21 +254,18 @@ impl State {
             .zip(inside().next())
             .map(|(inner, first)| {
                 let is_resident = |field: &&Field| field.restore == Restore::Resident;
-                let residents = first
-                    .fields
-                    .iter()
-                    .rev()
-                    .filter(is_resident)
-                    .map(|Field { name, ty, .. }| quote!(#name: #ty));
+                let residents = first.fields.iter().rev().filter(is_resident);
                 let own = inside().flat_map(|variant| variant.fields.iter().chain(&variant.child));
                 let (own, resting, passing) = (
                     Self::parameters(own.filter(|field| !is_resident(field))),
                     listed(true, true),
                     listed(true, false),
                 );
+                let ty = quote!(#inner<#(#own),*>);
+                let bound = serde(bound(&ty, "serde::Serialize", "serde::Deserialize"));
                 (
-                    quote!(Running { at: #inner<#(#own),*>, #(#residents),* },),
-                    quote!(#derive enum #inner<#(#own),*> { #resting #passing #skip Stepping }),
+                    quote!(Running { #bound at: #ty, #(#residents),* },),
+                    quote!(#derive enum #ty { #resting #passing #skip Stepping }),
                 )
             })
             .unzip();

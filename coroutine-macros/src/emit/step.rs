@@ -195,7 +195,7 @@ impl Emitter<'_> {
 
     /// Resumes the child where it is, and goes on only once that has returned.
     fn poll(&mut self, piece: PieceId) -> Option<TokenStream> {
-        let ty = self.state.variants[piece].child.as_ref()?.ty.clone();
+        let field = self.state.variants[piece].child.clone()?;
         let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
         let span = crate::tokens::near(self.graph.pieces[piece].span);
         let context = lent_name(self.function.context.as_ref(), "context");
@@ -216,7 +216,7 @@ impl Emitter<'_> {
             },
         };
         let call = located(call, span);
-        let check = self.derive_check(&ty, &quote_spanned!(span=> *#child), span);
+        let check = self.derive_check(&field, &quote_spanned!(span=> *#child), span);
         let suspend = self.jump(Jump::Stop, None, Span::call_site());
         let is_running = self.program.has_defer.then(|| quote!(&& !#step.is_stopping()));
         Some(quote!(#check let #returned = #call; if #returned.is_none() #is_running { #suspend; }))

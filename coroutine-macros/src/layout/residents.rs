@@ -13,9 +13,9 @@ impl Planner<'_, '_> {
     pub(super) fn choose_residents(&mut self) {
         let mut residents = self.outermost_locals();
         let mut inside: Vec<_> = (1..self.cuts.len()).filter(|_| !residents.is_empty()).collect();
-        // The shape of the enum is part of the save format, and serde has no long arrays.
+        // The shape of the enum is part of the save format.
         if !residents.iter().any(|&scope| self.local(scope).is_long_array)
-            && !["Serialize", "Deserialize"].into_iter().any(|name| self.function.derives(name))
+            && !self.function.uses_serde()
             && let Some(arrays) = self.long_arrays()
         {
             (residents, inside) = arrays;

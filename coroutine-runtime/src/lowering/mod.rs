@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "only generated code names these")]
 
+#[cfg(feature = "serde")]
+mod array;
 mod code;
 pub mod cursor;
 mod exit;
@@ -18,6 +20,8 @@ pub use core::mem::replace;
 pub use core::ops::ControlFlow;
 pub use core::option::Option::{self, None, Some};
 
+#[cfg(feature = "serde")]
+pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept};
 pub use machine::{
