@@ -21,4 +21,12 @@ fn seen_by_rustc(#[context] game: &mut Game) {
     println!("{name:?}");
 }
 
+#[co::coroutine]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+fn in_a_saved_loop(#[context] game: &mut Game) {
+    for _name in &game.names {
+        yield_!();
+    }
+}
+
 fn main() {}

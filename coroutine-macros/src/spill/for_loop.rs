@@ -127,6 +127,12 @@ impl Spiller<'_> {
         let (span, mut items) = (crate::tokens::near(items.span), self.remainder(out, items));
         let local = self.new_local("cursor", Role::Hidden, span);
         self.program.locals[local].mutable = true;
+        let is_lent = |root: LocalId| self.program.locals[root].points == Points::IntoContext;
+        if items.shape() == Some(&Shape::Reference)
+            && items.kind.children()[0].root().local().is_some_and(is_lent)
+        {
+            self.program.locals[local].points = Points::IntoContext;
+        }
         let (start, iterator, item) = if self.saves() || self.borrows_locals(&items) {
             let mut cursor = Cursor { local, parts: Vec::new() };
             let (iterator, item) = self.split(out, items, &mut cursor);
@@ -137,12 +143,6 @@ impl Spiller<'_> {
             )
         } else {
             let item = Item::Owned(is_range(&items));
-            let is_lent = |root: LocalId| self.program.locals[root].points == Points::IntoContext;
-            if items.shape() == Some(&Shape::Reference)
-                && items.kind.children()[0].root().local().is_some_and(is_lent)
-            {
-                self.program.locals[local].points = Points::IntoContext;
-            }
             self.expose(out, &mut items);
             (into_iter(items), self.var(local), item)
         };
