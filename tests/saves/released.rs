@@ -115,3 +115,31 @@ fn keys_may_come_in_any_order_and_lines_may_end_any_way() {
         );
     }
 }
+
+/// Whether a local sits in a `Running` variant shows in a save, so the same code must keep its choice.
+#[test]
+fn a_local_that_is_moved_on_the_way_out_of_a_loop_stays_where_format_1_has_it() {
+    #[derive(Serialize, Deserialize)]
+    struct Big {
+        name: String,
+    }
+    fn consume(_: Big) {}
+    #[co::coroutine(yields = u8)]
+    #[derive(Serialize, Deserialize)]
+    fn moves(v: Big) -> bool {
+        loop {
+            yield_!(1);
+            if v.name.is_empty() {
+                consume(v);
+                break;
+            }
+        }
+        true
+    }
+    let saved = r#"{"Yield1_58d633b2ef0ba8f2":{"v":{"name":""}}}"#;
+    let mut machine = moves(Big { name: String::new() });
+    assert_eq!(machine.resume(()), CoroutineState::Yielded(1));
+    assert_eq!(serde_json::to_string(&machine).unwrap(), saved);
+    machine = serde_json::from_str(saved).unwrap();
+    assert_eq!(machine.resume(()), CoroutineState::Complete(true));
+}

@@ -185,10 +185,11 @@ impl<'a> Builder<'a> {
     }
 
     /// What follows a loop gets a piece of its own too. That keeps the pieces in source order,
-    /// which is the order in which rustc infers types. A statement that only leaves needs none.
+    /// which is the order in which rustc infers types. A bare jump or another loop needs none.
+    /// Joins bear on the choice of residents, and so on the shape of a saved machine.
     fn begin_statement(&mut self, statement: &'a Stmt, previous: PieceId, block_span: Span) {
         let only_leaves = matches!(statement, Stmt::Expr(expr, _) if match &expr.kind {
-            Kind::Jump(_, value) => value.iter().all(|value| matches!(value.kind, Kind::Literal(_))),
+            Kind::Jump(_, value) => value.is_none(),
             Kind::Loop { .. } => expr.suspends,
             _ => false,
         });
