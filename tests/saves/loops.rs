@@ -40,22 +40,29 @@ fn all_loops(#[context] game: &mut Game, names: Vec<String>) {
     }
 }
 
+/// What `machine` notes if it is saved and loaded before each tick.
+fn notes_through_saves(
+    registry: &Registry<Game>,
+    machine: impl Script<Game> + 'static,
+    format: &str,
+) -> String {
+    let (mut rig, mut notes) = (Rig::with(machine), Vec::new());
+    while !rig.scheduler.is_empty() {
+        let file = write(registry, &rig, format);
+        rig = restored(&read(registry, &file, format).unwrap(), rig.game);
+        notes.push(rig.run(1));
+    }
+    notes.retain(|note| !note.is_empty());
+    notes.join(" ")
+}
+
 #[test]
 fn ordinary_loops_survive_a_save_at_every_tick() {
     let registry = Registry::new().add("loops", all_loops);
     for format in FORMATS {
-        let (mut rig, mut notes) =
-            (Rig::with(all_loops(vec!["a".into(), "b\"\n".into()])), Vec::new());
-        while !rig.scheduler.is_empty() {
-            rig = restored(
-                &read(&registry, &write(&registry, &rig, format), format).unwrap(),
-                rig.game,
-            );
-            notes.push(rig.run(1));
-        }
-        notes.retain(|note| !note.is_empty());
+        let machine = all_loops(vec!["a".into(), "b\"\n".into()]);
         let expected = "2:1 3:2 4:0=254 5:1=252 6:2=250 7:b\"\n@1.5,inf 8:a@2.5,NaN 11:é 12:! 13:b\"\n[10, 20]5";
-        assert_eq!(notes.join(" "), expected, "{format}");
+        assert_eq!(notes_through_saves(&registry, machine, format), expected, "{format}");
     }
 }
 
@@ -80,14 +87,8 @@ fn long_arrays_and_constant_slices_survive_a_save_at_every_tick() {
     }
     let registry = Registry::new().add("tally", tally);
     for format in FORMATS {
-        let (mut rig, mut notes) = (Rig::with(tally([1; 40])), Vec::new());
-        while !rig.scheduler.is_empty() {
-            let file = write(&registry, &rig, format);
-            rig = restored(&read(&registry, &file, format).unwrap(), rig.game);
-            notes.push(rig.run(1));
-        }
-        notes.retain(|note| !note.is_empty());
-        assert_eq!(notes.join(" "), "1:64 3:32a 3:64 5:32b 5:17", "{format}");
+        let notes = notes_through_saves(&registry, tally([1; 40]), format);
+        assert_eq!(notes, "1:64 3:32a 3:64 5:32b 5:17", "{format}");
     }
 }
 
@@ -99,11 +100,11 @@ fn an_array_whose_length_is_a_constant_is_written_as_serde_writes_it() {
     fn pair(items: [u8; LEN]) {
         yield_!(items[1]);
     }
-    let mut machine = [pair([3, 4])];
-    let text = ron::to_string(&machine[0]).unwrap();
+    let mut machine = pair([3, 4]);
+    let text = ron::to_string(&machine).unwrap();
     assert!(text.ends_with(&format!("(items:{})", ron::to_string(&[3, 4]).unwrap())), "{text}");
-    machine[0] = ron::from_str(&text.replace("(3,4)", "(5,6)")).unwrap();
-    assert_eq!(machine[0].next(), Some(6));
+    machine = ron::from_str(&text.replace("(3,4)", "(5,6)")).unwrap();
+    assert_eq!(machine.next(), Some(6));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Prints the step: the `match` that has an arm for each piece, and the jumps between the arms.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
 use super::pieces::as_block;
@@ -82,17 +82,9 @@ impl Emitter<'_> {
     fn choice(&mut self, pieces: &[(PieceId, TokenStream)], peeks: bool) -> TokenStream {
         let (state, ended, is_first) = (hygienic("state"), hygienic("ended"), hygienic("is_first"));
         let has_rounds = self.dispatch == Dispatch::Rounds;
-        let paired = |round, state| if has_rounds { quote!((#round, #state)) } else { state };
         let mut arms = TokenStream::new();
         for (piece, code) in pieces {
-            let is_resting = self.graph.pieces[*piece].origin.is_resting();
             let (pattern, code) = self.entry(*piece, code, peeks);
-            let mut pattern = paired(quote!(#is_resting), pattern);
-            for &relay in self.relays.to(*piece) {
-                let (residents, own) = self.field_patterns(*piece);
-                let other = paired(quote!(true), self.state.variant(relay, &residents, &own));
-                pattern.extend(quote!(| #other));
-            }
             let code = as_block(code, Span::call_site());
             arms.extend(quote!(#pattern => #code));
         }
@@ -101,8 +93,8 @@ impl Emitter<'_> {
             (true, false) => quote!(#state),
             (false, _) => self.take_state(),
         };
-        let scrutinee = paired(quote!(#is_first), scrutinee);
-        let (other, end) = (paired(quote!(_), quote!(#ended)), self.end());
+        let scrutinee = self.in_round(is_first, scrutinee);
+        let (other, end) = (self.in_round(quote!(_), quote!(#ended)), self.end());
         let (function, name) = (self.function.name(), &self.state.name);
         quote! {
             match #scrutinee {
@@ -111,6 +103,11 @@ impl Emitter<'_> {
             }
             #end
         }
+    }
+
+    /// Pairs `state` with whether it is the first round, if the `match` looks at that.
+    fn in_round(&self, is_first: impl ToTokens, state: TokenStream) -> TokenStream {
+        if self.dispatch == Dispatch::Rounds { quote!((#is_first, #state)) } else { state }
     }
 
     /// The form for [`Dispatch::Wrapper`].
@@ -172,8 +169,15 @@ impl Emitter<'_> {
         let sent = self.function.sent().filter(|_| self.layout.variants[piece].takes_input);
         first.extend(sent.map(|pattern| quote!(let #pattern = #input.take().unwrap();)));
         let whole = self.state.variant(piece, &residents, &own);
+        let is_resting = self.graph.pieces[piece].origin.is_resting();
         if !peeks {
-            return (whole, quote!(#first #code));
+            let whole = self.in_round(is_resting, whole);
+            let relays = self
+                .relays
+                .to(piece)
+                .iter()
+                .map(|&relay| self.in_round(true, self.state.variant(relay, &residents, &own)));
+            return (quote!(#whole #(| #relays)*), quote!(#first #code));
         }
         let (poll, peek) = (self.poll(piece), self.state.peek(piece, Some(&hygienic("child"))));
         let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
@@ -190,7 +194,7 @@ impl Emitter<'_> {
                 quote!(let #whole = #taken else { co_rt::never() };)
             }
         };
-        (peek, quote!(#first #poll #take #code))
+        (self.in_round(is_resting, peek), quote!(#first #poll #take #code))
     }
 
     /// Resumes the child where it is, and goes on only once that has returned.
