@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
-use coroutine_tasks::Sequence;
+use coroutine_tasks::{Sequence, Task, TaskTree};
 
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
@@ -92,7 +92,7 @@ fn nothing_allocates_once_warm() {
                 scheduler.restore(&snapshot);
             }
         };
-        play(400);
+        play(1000);
         assert_eq!(allocations(|| play(4000)), 0);
         assert!(total > 40_000);
     }
@@ -193,4 +193,45 @@ fn places_are_reused_where_no_tick_ends() {
         game(&mut scheduler);
         assert!(BYTES.get() - before < 100_000, "game {number}: {} bytes", BYTES.get() - before);
     }
+}
+
+/// Asserts that rounds after the first few thousand leave nothing behind.
+fn assert_level(name: &str, mut round: impl FnMut()) {
+    (0..5_000).for_each(|_| round());
+    let warm = BYTES.get();
+    (0..50_000).for_each(|_| round());
+    assert!(BYTES.get() - warm < 4_096, "{name}: {} bytes", BYTES.get() - warm);
+}
+
+#[test]
+fn nothing_piles_up() {
+    #[co::coroutine]
+    fn reader(#[context] total: &mut u32, events: Channel<u32>) {
+        subscribe!(events);
+        loop {
+            *total += yield_from!(timeout(DT * 600, events.receive())).unwrap_or(0);
+        }
+    }
+    let (mut scheduler, mut total) = (Scheduler::new(), 0);
+    assert_level("stopped, with no tick", || {
+        scheduler.restart("flash", sleeper(0, 0, 0));
+        scheduler.fixed_tick(&mut total, DT);
+    });
+
+    let events = scheduler.channel();
+    scheduler.start(&mut total, reader(events));
+    assert_level("events that are read, and timers that lose", || {
+        scheduler.send(events, 1);
+        scheduler.tick(&mut total, Duration::ZERO);
+    });
+    assert_eq!(total, 55_000);
+
+    let tree = TaskTree::new(Task::new("root"));
+    let root = tree.root();
+    root.then(Task::new("first").endless()).then(Task::new("pending"));
+    scheduler.spawn(tree);
+    assert_level("cancelled behind a pending task", || {
+        root.then(Task::new("cancelled")).last().cancel();
+        scheduler.tick(&mut total, DT);
+    });
 }

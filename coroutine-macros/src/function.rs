@@ -145,6 +145,15 @@ impl Function {
         }) || self.signature.generics.type_params().next().is_some()
     }
 
+    /// The name under which the step closure receives the context.
+    pub fn context_name(&self) -> Ident {
+        lent_name(self.context.as_ref(), "context")
+    }
+
+    pub fn frame_name(&self) -> Ident {
+        lent_name(self.frame.as_ref(), "frame")
+    }
+
     /// The world of a gameplay coroutine, if its parameters name one.
     pub fn world(&self) -> Option<&Type> {
         let from_frame = || types::first_argument(lent_type(&self.frame.as_ref()?.ty)?);
@@ -279,5 +288,12 @@ fn lent_type(ty: &Type) -> Option<&Type> {
     match types::unwrapped(ty) {
         Type::Reference(reference) if reference.mutability.is_some() => Some(&reference.elem),
         _ => None,
+    }
+}
+
+fn lent_name(parameter: Option<&Parameter>, fallback: &str) -> Ident {
+    match parameter.map(|parameter| &parameter.pattern) {
+        Some(Pat::Ident(name)) => name.ident.clone(),
+        _ => crate::tokens::hygienic(fallback),
     }
 }

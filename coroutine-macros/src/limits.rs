@@ -43,7 +43,9 @@ fn check_below(tokens: TokenStream, mut outer: usize) -> syn::Result<()> {
                 }
             },
             // It encloses the rest of its block.
-            TokenTree::Ident(word) if word == "defer" => outer += 2 * BRACKET,
+            TokenTree::Ident(word) if word == "defer" || word == "subscribe" => {
+                outer += 2 * BRACKET
+            }
             TokenTree::Ident(word) => {
                 chain += usize::from(NESTING_WORDS.contains(&word.to_string().as_str()));
             }

@@ -5,7 +5,7 @@ use alloc::string::String;
 use core::any::Any;
 use core::fmt;
 
-use crate::{CoroutineId, Owner};
+use crate::ids::{CoroutineId, Owner};
 
 /// How a coroutine ended. See [`ended`](crate::ended).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +19,7 @@ pub enum Ending {
     Stopped,
     /// It panicked.
     Panicked,
-    /// It ended before the wait began, and over 256 others have ended badly since.
+    /// It ended before the wait began, and at least 256 others have ended badly since.
     Forgotten,
 }
 

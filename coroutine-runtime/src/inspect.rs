@@ -1,19 +1,15 @@
-//! The logical call stacks of suspended coroutines, and diagrams of their states.
+//! The logical call stacks of suspended coroutines.
 
 use alloc::borrow::Cow;
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::{self, Write};
+use core::fmt;
 use core::time::Duration;
 
-use crate::lowering::Function;
-use crate::scheduler::clock::{Clock, Times};
-use crate::scheduler::lane::Handle;
-use crate::scheduler::map::{Key, Topic};
-use crate::scheduler::task::Task;
-use crate::scheduler::waiting::Armed;
-use crate::{CoroutineId, Owner, Scheduler, Signal, Target};
+use crate::context::armed::Armed;
+use crate::ids::{CoroutineId, Owner, Signal};
+use crate::time::{Clock, Times};
+use crate::wait::Topic;
 
 /// What a coroutine or a branch waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,24 +73,28 @@ pub struct Report {
 pub struct Inspection(pub Vec<Report>);
 
 /// The time as one coroutine reads it, for [`Script::describe`](crate::Script::describe) to pass on.
+#[derive(Debug)]
 pub struct Clocks(pub(crate) Times);
 
 impl Clocks {
     pub(crate) fn waiting(&self, armed: Armed) -> Option<Waiting> {
+        if let Some((clock, deadline)) = armed.deadline() {
+            let left = deadline.left(self.0[clock as usize]);
+            return Some(match clock {
+                Clock::Game => Waiting::Time(Duration::from_nanos(left)),
+                Clock::Real => Waiting::Realtime(Duration::from_nanos(left)),
+                Clock::Frames => Waiting::Frames(left.max(1)),
+            });
+        }
         Some(match armed {
-            Armed::Timer(clock, deadline) => match (clock, deadline.left(self.0[clock as usize])) {
-                (Clock::Game, left) => Waiting::Time(Duration::from_nanos(left)),
-                (Clock::Real, left) => Waiting::Realtime(Duration::from_nanos(left)),
-                (Clock::Frames, left) => Waiting::Frames(left.max(1)),
-            },
-            Armed::Key(Key(Topic::Signal, signal)) => Waiting::Signal(Signal(signal)),
-            Armed::Key(Key(Topic::Finished, id)) => Waiting::Finished(CoroutineId(id)),
-            Armed::Key(Key(Topic::FixedUpdate, _)) => Waiting::FixedUpdate,
-            Armed::Key(Key(Topic::EndOfFrame, _)) => Waiting::EndOfFrame,
-            Armed::Key(_) => Waiting::Event,
-            Armed::Ready | Armed::NotStarted => Waiting::Frames(1),
+            Armed::Key(Topic::Signal, signal) => Waiting::Signal(Signal(signal)),
+            Armed::Key(Topic::Finished, id) => Waiting::Finished(CoroutineId(id)),
+            Armed::Key(Topic::FixedUpdate, _) => Waiting::FixedUpdate,
+            Armed::Key(Topic::EndOfFrame, _) => Waiting::EndOfFrame,
+            Armed::Key(Topic::Channel, _) => Waiting::Event,
             Armed::Never => Waiting::Never,
-            Armed::Registered => return None,
+            Armed::Nested | Armed::Done => return None,
+            _ => Waiting::Frames(1),
         })
     }
 }
@@ -169,68 +169,4 @@ impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|report| report.fmt(f))
     }
-}
-
-impl<W: 'static> Scheduler<W> {
-    /// Where each coroutine is and what it waits for. Nothing is recorded for this in advance.
-    #[must_use]
-    pub fn inspect(&self) -> Inspection {
-        Inspection(self.frame.ledger.books.all().map(|task| self.report_on(task)).collect())
-    }
-
-    /// [`inspect`](Self::inspect) for an id, a name or an owner.
-    pub fn inspect_only<'a>(&self, target: impl Into<Target<'a>>) -> Inspection {
-        Inspection(
-            self.frame
-                .ledger
-                .books
-                .select(target.into())
-                .map(|task| self.report_on(task))
-                .collect(),
-        )
-    }
-
-    fn report_on(&self, task: Handle) -> Report {
-        let books = &self.frame.ledger.books;
-        let (entry, tags) = (books.entry(task), books.tags(task));
-        let pool = &self.pools[usize::from(entry.pool())];
-        let (mut call, size) = pool.describe(entry.index, &Clocks(books.local_now(task)));
-        call.set_wait(Clocks(books.frozen_now(task)).waiting(books.single_wait(task)));
-        Report {
-            id: books.id(task),
-            name: tags.name.map(String::from),
-            owner: tags.owner,
-            paused: books.task(task).has(Task::PAUSED),
-            size,
-            call,
-        }
-    }
-}
-
-/// A Mermaid state diagram.
-pub(crate) fn diagram(Function(name, _, outline, lines): Function) -> String {
-    let mut text =
-        format!("stateDiagram-v2\n    state \"{}\" as Start\n    [*] --> Start\n", escaped(name));
-    for (site, line) in outline.lines().zip(lines) {
-        let (edges, operand) = site.split_at(site.find(':').unwrap_or(site.len()));
-        let (state, targets) = edges.split_once(" ->").unwrap_or((edges, ""));
-        if state != "Start" {
-            _ = writeln!(text, "    state \"{state}, line {line}{}\" as {state}", escaped(operand));
-        }
-        for target in targets.split_whitespace() {
-            _ = writeln!(text, "    {state} --> {target}");
-        }
-    }
-    text
-}
-
-/// Mermaid reads `#code;` as that character, and as nothing else.
-fn escaped(text: &str) -> String {
-    let escape = |char: char| match char {
-        char if char.is_ascii_alphanumeric() || "(),.".contains(char) => String::from(char),
-        // A plain space would let `direction LR` through as a command.
-        char if char.is_whitespace() => "#32;".into(),
-        char => format!("#{};", u32::from(char)),
-    };
-    text.chars().map(escape).collect()
 }

@@ -53,11 +53,38 @@ macro_rules! wait_while {
 
 /// Runs clean-up when the enclosing block is left or the coroutine is stopped.
 ///
-/// Unlike a destructor it can use the world. It does not run on a panic, on a
-/// [`restore`](crate::Scheduler::restore), or when the scheduler is dropped.
+/// Unlike a destructor it can use the world. It runs after a panic in a child or in another branch,
+/// but not after one in its own function, on a [`restore`](crate::Scheduler::restore), or when the
+/// scheduler is dropped.
 #[macro_export]
 macro_rules! defer {
     ($($cleanup:tt)*) => {
         $crate::__misplaced!("defer")
+    };
+}
+
+/// Keeps each event of a [`Channel`](crate::Channel) for this coroutine, whatever it is doing, until
+/// the enclosing block is left. What is unread then is dropped.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn announce(#[context] shown: &mut Vec<String>, medals: Channel<String>) {
+///     subscribe!(medals);
+///     loop {
+///         let medal = yield_from!(medals.receive());
+///         shown.push(medal);
+///         yield_!(Wait::seconds(2.0)); // a medal that is won meanwhile is shown next
+///     }
+/// }
+/// ```
+#[macro_export]
+macro_rules! subscribe {
+    // The attribute writes this, so that another macro of the same name is not taken for ours.
+    (@is_ours) => {
+        ()
+    };
+    ($($channel:tt)*) => {
+        $crate::__misplaced!("subscribe")
     };
 }

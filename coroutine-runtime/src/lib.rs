@@ -32,9 +32,11 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod collections;
 mod combinators;
-mod events;
+mod context;
 mod fault;
+mod frame;
 mod generator;
 mod ids;
 mod inspect;
@@ -44,24 +46,29 @@ mod lowering;
 mod save;
 mod scheduler;
 mod script;
+mod state;
+mod time;
+mod unwind;
 mod wait;
 
+#[cfg(target_has_atomic = "ptr")]
+pub use combinators::Flag;
 pub use combinators::{
-    Either, Either3, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll, Strand, Timeout,
-    fixed_step, join, join_all, join3, race, race_all, race3, timeout,
+    Channel, Either, Either3, Ended, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll,
+    Receive, Strand, StrandId, Strands, Timeout, ended, fixed_step, join, join_all, join3, race,
+    race_all, race3, timeout,
 };
 pub use coroutine_macros::{coroutine, coroutines};
-#[cfg(target_has_atomic = "ptr")]
-pub use events::Flag;
-pub use events::{Channel, Ended, Receive, ended};
 pub use fault::{Cause, Ending, Fault};
+pub use frame::Frame;
 pub use generator::{BoxedCoroutine, Context, Coroutine, CoroutineState, Lent, Sent, Shared};
 pub use ids::{CoroutineId, Owner, Signal, Tags, Target};
 pub use inspect::{Call, Clocks, Inspection, Report, Waiting};
 #[cfg(feature = "serde")]
 pub use save::{LoadError, Maker, Refused, Registry, Save, SaveError};
-pub use scheduler::{Frame, Scheduler, Snapshot};
+pub use scheduler::{Scheduler, Snapshot};
 pub use script::{BoxedScript, NotClone, Script};
+pub use time::Carry;
 pub use wait::Wait;
 
 /// What generated code refers to. Not a public interface.
@@ -85,7 +92,7 @@ pub mod prelude {
     pub use crate::{
         BoxedCoroutine, BoxedScript, Channel, Coroutine, CoroutineId, CoroutineState, Either,
         Either3, Ending, Frame, Owner, Scheduler, Script, Signal, Snapshot, Tags, Wait, coroutines,
-        defer, ended, fixed_step, join, join_all, join3, race, race_all, race3, timeout,
+        defer, ended, fixed_step, join, join_all, join3, race, race_all, race3, subscribe, timeout,
         wait_until, wait_while, yield_, yield_from,
     };
 }

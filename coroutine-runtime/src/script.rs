@@ -3,7 +3,10 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 
-use crate::{Call, Clocks, CoroutineState, Frame, Wait};
+use crate::frame::Frame;
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::wait::{Until, Wait};
 
 /// A gameplay coroutine in the world `W`: what a function with `#[co::coroutine]` returns.
 ///
@@ -22,13 +25,15 @@ pub trait Script<W> {
     /// Runs to the next wait, or to the end. It is not called again after the end.
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output>;
 
-    /// Runs pending clean-up, when it is stopped or loses a race. It is dropped afterwards.
+    /// Runs pending clean-up, when it is stopped, loses a race, or has panicked in a step. It is
+    /// dropped afterwards.
     fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
 
     /// Whether [`step`](Self::step) may use its `frame` for more than the delta. If not, the
-    /// scheduler puts off its bookkeeping.
+    /// scheduler need not tell the frame who is running.
     #[doc(hidden)]
     #[must_use]
+    #[inline(always)]
     fn uses_frame() -> bool
     where
         Self: Sized,
@@ -79,6 +84,35 @@ pub trait Script<W> {
         Self: Sized + 'a,
     {
         BoxedScript(Box::new(self))
+    }
+}
+
+impl<W> Script<W> for Wait {
+    type Output = ();
+
+    #[inline(always)]
+    fn step(&mut self, _: &mut W, _: &mut Frame<W>) -> CoroutineState<Wait, ()> {
+        match core::mem::replace(&mut self.0, Until::Over) {
+            Until::Over => CoroutineState::Complete(()),
+            until => CoroutineState::Yielded(Self(until)),
+        }
+    }
+
+    #[inline(always)]
+    fn uses_frame() -> bool {
+        false
+    }
+
+    fn name(&self) -> &'static str {
+        "wait"
+    }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(*self)
+    }
+
+    fn clone_output(&self, (): &()) -> Option<()> {
+        Some(())
     }
 }
 

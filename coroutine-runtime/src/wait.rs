@@ -1,18 +1,20 @@
 //! What a gameplay coroutine yields.
 
+use core::hash::{Hash, Hasher};
 use core::time::Duration;
 
-use crate::{Call, Clocks, CoroutineId, CoroutineState, Frame, NotClone, Script, Signal};
+use crate::ids::{CoroutineId, Signal};
+use crate::time::nanos;
 
 /// Says when a coroutine is to go on: `yield_!(Wait::seconds(0.5))`.
 ///
-/// It is also a [`Script`] that waits once, so it can be a branch of a race.
+/// It is also a [`Script`](crate::Script) that waits once, so it can be a branch of a race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 #[must_use = "a `Wait` does nothing until it is given to `yield_!`"]
 pub struct Wait(pub(crate) Until);
 
-/// Lengths are in nanoseconds. The names are part of the save format.
+/// Lengths are in nanoseconds. The names and their order are part of the save format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Until {
@@ -26,24 +28,57 @@ pub(crate) enum Until {
     Signal(Signal),
     Finished(CoroutineId),
     NotANumber,
-    /// One of the waits that the machine has registered with the frame during this step.
+    /// Whatever the machine's branches wait for. They have told the frame.
     Registered,
     /// As a script, it has been yielded.
     Over,
+    /// As `Registered`, and one of them waits for the next tick, so no deadline matters.
+    RegisteredNextFrame,
+    /// An event on the channel with this number.
+    Event(u64),
 }
 
 impl Until {
-    /// Whether beginning it can neither fail nor depend on which other coroutines have ended.
+    /// The key that it waits on, if that can fire more than once.
     #[inline(always)]
-    pub fn can_be_postponed(self) -> bool {
-        !matches!(self, Self::NotANumber | Self::Finished(_))
+    pub fn recurring_key(self) -> Option<Key> {
+        match self {
+            Self::FixedUpdate => Some(Key::FIXED_UPDATE),
+            Self::EndOfFrame => Some(Key::END_OF_FRAME),
+            Self::Signal(signal) => Some(Key(Topic::Signal, signal.0)),
+            Self::Event(channel) => Some(Key(Topic::Channel, channel)),
+            _ => None,
+        }
     }
 }
 
-/// Saturates at 584 years, which counts as never.
-#[inline]
-pub(crate) fn nanos(duration: Duration) -> u64 {
-    duration.as_secs().saturating_mul(1_000_000_000).saturating_add(duration.subsec_nanos().into())
+/// The names and their order are part of the save format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Topic {
+    Signal,
+    Finished,
+    FixedUpdate,
+    EndOfFrame,
+    Channel,
+}
+
+/// Something to wait for other than time: a topic, and which signal, coroutine or channel it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Key(pub Topic, pub u64);
+
+impl Key {
+    pub const FIXED_UPDATE: Self = Self(Topic::FixedUpdate, 0);
+    pub const END_OF_FRAME: Self = Self(Topic::EndOfFrame, 0);
+}
+
+/// One word is faster to hash than two.
+impl Hash for Key {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.1 ^ (self.0 as u64) << 60);
+    }
 }
 
 impl Wait {
@@ -110,37 +145,5 @@ impl Wait {
     /// [`ended`](crate::ended) also tells how it ended.
     pub const fn finished(id: CoroutineId) -> Self {
         Self(Until::Finished(id))
-    }
-}
-
-impl<W> Script<W> for Wait {
-    type Output = ();
-
-    #[inline]
-    fn step(&mut self, _: &mut W, _: &mut Frame<W>) -> CoroutineState<Wait, ()> {
-        match core::mem::replace(&mut self.0, Until::Over) {
-            Until::Over => CoroutineState::Complete(()),
-            until => CoroutineState::Yielded(Self(until)),
-        }
-    }
-
-    fn uses_frame() -> bool {
-        false
-    }
-
-    fn name(&self) -> &'static str {
-        "wait"
-    }
-
-    fn describe(&self, _: &Clocks) -> Call {
-        Call::new("wait")
-    }
-
-    fn try_clone(&self) -> Result<Self, NotClone> {
-        Ok(*self)
-    }
-
-    fn clone_output(&self, (): &()) -> Option<()> {
-        Some(())
     }
 }

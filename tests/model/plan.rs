@@ -1,6 +1,9 @@
 //! The random choices that both schedulers are given.
 
 pub const SIGNALS: usize = 5;
+pub const CHANNELS: usize = 3;
+/// More branches than are polled one by one.
+pub const WIDE: usize = 34;
 /// The first of the kinds of coroutine that do without the frame.
 pub const QUIET: usize = 3;
 const MILLI: u64 = 1_000_000;
@@ -8,14 +11,15 @@ const MILLI: u64 = 1_000_000;
 /// Coroutines go by their number in spawn order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
-    /// With the branch that won its race.
-    Ran(usize, u8),
-    CleanedUp(usize),
+    /// With what its last wait gave, as a number, and the frame's delta.
+    Ran(usize, u32, u64),
+    /// With whether it was cut short.
+    CleanedUp(usize, bool),
     Panicked(usize),
     Running(bool),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pause {
     Frames(u32),
     Time(u64),
@@ -25,15 +29,17 @@ pub enum Pause {
     EndOfFrame,
     Signal(usize),
     Finished(usize),
+    /// What `receive` waits for.
+    Event(usize),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Who {
     Number(usize),
     Tagged(Option<&'static str>, Option<u64>),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Control {
     Spawn { kind: usize, dice: Dice, name: Option<&'static str>, owner: Option<u64> },
     Stop(Who),
@@ -41,19 +47,34 @@ pub enum Control {
     Resume(Who),
     Ask(Who),
     Fire(usize),
+    Send(usize, u32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Step {
     Control(Control),
     Wait(Pause),
+    Receive(usize),
+    Ended(usize),
     Race(Pause, Pause),
     Join(Pause, Pause),
+    /// An event, or else the end of a wait.
+    ReceiveOr(usize, Pause),
+    /// Each of these runs children, which have their own dice.
+    Timeout(u64, Dice),
+    RaceChildren(Dice, Dice),
+    JoinChildren(Dice, Dice),
+    RaceMany(Dice),
+    JoinMany(Dice),
+    Stepped(u64, Dice),
+    /// In a strand that is paused while the world says so.
+    Stutter(Dice),
+    Subscribed(usize, Dice),
     Panic,
     Return,
 }
 
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Dice(pub u64);
 
 impl Dice {
@@ -62,6 +83,15 @@ impl Dice {
         let value = rng.u64(..limit as u64) as usize;
         self.0 = rng.get_seed();
         value
+    }
+
+    pub fn fork(&mut self) -> Self {
+        Self(self.below(1 << 31) as u64 * 0x1_0001)
+    }
+
+    /// The dice for the branches of a wide race or join.
+    pub fn many(mut self) -> Vec<Self> {
+        (0..WIDE).map(|_| self.fork()).collect()
     }
 
     /// Mostly frames, some a little off; and pauses and hitches.
@@ -100,21 +130,17 @@ impl Dice {
     }
 
     pub fn control(&mut self, spawned: usize) -> Control {
-        match if spawned == 0 { 0 } else { self.below(20) } {
+        match if spawned == 0 { 0 } else { self.below(26) } {
             0..=4 => {
                 let (name, owner) = self.tags();
-                Control::Spawn {
-                    kind: self.below(QUIET + 2),
-                    dice: Dice(self.below(1 << 31) as u64 * 0x1_0001),
-                    name,
-                    owner,
-                }
+                Control::Spawn { kind: self.below(QUIET + 2), dice: self.fork(), name, owner }
             }
             5 => Control::Stop(self.who(spawned)),
             6..=7 => Control::Pause(self.who(spawned)),
             8..=12 => Control::Resume(self.who(spawned)),
             13 => Control::Ask(self.who(spawned)),
-            _ => Control::Fire(self.below(SIGNALS)),
+            14..=19 => Control::Fire(self.below(SIGNALS)),
+            _ => Control::Send(self.below(CHANNELS), 2 + self.below(1_000) as u32),
         }
     }
 
@@ -131,13 +157,25 @@ impl Dice {
         }
     }
 
-    pub fn step(&mut self, spawned: usize) -> Step {
-        match self.below(100) {
+    /// `depth` is how many levels of children may still follow.
+    pub fn step(&mut self, spawned: usize, depth: u8) -> Step {
+        match self.below(300) {
             0 => Step::Panic,
-            1..=7 => Step::Return,
-            8..=39 => Step::Control(self.control(spawned)),
-            40..=54 => Step::Race(self.pause(spawned), self.pause(spawned)),
-            55..=62 => Step::Join(self.pause(spawned), self.pause(spawned)),
+            1..=39 => Step::Return,
+            40..=119 => Step::Control(self.control(spawned)),
+            120..=149 => Step::Receive(self.below(CHANNELS)),
+            150..=152 => Step::Ended(self.recent(spawned)),
+            153..=169 => Step::Race(self.pause(spawned), self.pause(spawned)),
+            170..=179 => Step::Join(self.pause(spawned), self.pause(spawned)),
+            180..=199 => Step::ReceiveOr(self.below(CHANNELS), self.pause(spawned)),
+            200..=206 => Step::Timeout(self.length(), self.fork()),
+            207..=213 => Step::RaceChildren(self.fork(), self.fork()),
+            214..=219 => Step::JoinChildren(self.fork(), self.fork()),
+            220 if depth == 1 => Step::RaceMany(self.fork()),
+            221 if depth == 1 => Step::JoinMany(self.fork()),
+            222..=231 => Step::Stepped([3, 10, 25][self.below(3)] * MILLI, self.fork()),
+            232..=236 => Step::Stutter(self.fork()),
+            237..=242 => Step::Subscribed(self.below(CHANNELS), self.fork()),
             _ => Step::Wait(self.pause(spawned)),
         }
     }
@@ -145,21 +183,32 @@ impl Dice {
     /// Mostly the waits that crowds repeat.
     pub fn quiet_step(&mut self, spawned: usize) -> Step {
         let habit = [Pause::Frames(1), Pause::Fixed, Pause::Signal(0), Pause::Time(30 * MILLI)];
-        match self.below(200) {
+        match self.below(201) {
             0 => Step::Panic,
-            1..=12 => Step::Return,
-            13..=40 => Step::Wait(self.pause(spawned)),
-            41..=120 => Step::Wait(Pause::Frames(1)),
+            1..=24 => Step::Return,
+            25..=50 => Step::Wait(self.pause(spawned)),
+            51..=120 => Step::Wait(Pause::Frames(1)),
             _ => Step::Wait(habit[self.below(4)]),
+        }
+    }
+
+    /// Mostly one channel, so that a crowd waits alike.
+    pub fn listener_step(&mut self, spawned: usize) -> Step {
+        match self.below(200) {
+            0..=3 => Step::Return,
+            4..=11 => Step::Control(self.control(spawned)),
+            12..=19 => Step::Wait(self.pause(spawned)),
+            20..=24 => Step::Receive(1),
+            _ => Step::Receive(0),
         }
     }
 
     /// Enough of one kind, or of two, to fill whole pages of the scheduler.
     pub fn crowd(&mut self) -> Vec<Control> {
-        let (kind, variety) = (self.below(QUIET + 1), 1 + self.below(2));
+        let (kind, variety) = ([0, 2, 2, 3, 3, 3][self.below(6)], 1 + self.below(2));
         let spawn = |_| Control::Spawn {
             kind: kind + self.below(variety),
-            dice: Dice(self.below(1 << 31) as u64 * 0x1_0001),
+            dice: self.fork(),
             name: None,
             owner: None,
         };

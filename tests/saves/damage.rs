@@ -52,8 +52,8 @@ fn the_error_names_the_cause() {
         LoadError::Corrupt("its checksum does not match its contents")
     );
     assert!(
-        error("\"format\": 1", "\"format\": 2")
+        error("\"format\": 2", "\"format\": 3")
             .to_string()
-            .contains("it has format 2, and this version reads format 1")
+            .contains("it has format 3, and this version reads formats 1 to 2")
     );
 }

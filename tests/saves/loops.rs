@@ -185,8 +185,11 @@ fn what_could_not_be_loaded_is_not_saved() {
     rig.scheduler.spawn(hold(Lopsided { value: 1 }, channel));
     assert!(error(&registry, &rig).starts_with("cannot save `hold`"));
     assert!(error(&Registry::new(), &rig).starts_with("cannot save coroutine `hold`"));
+    rig.scheduler.stop_all();
+    rig.scheduler.spawn(channel.receive());
     rig.run(1);
     rig.scheduler.send(channel, 1);
+    let registry = Registry::new().add("receive", |channel: Channel<u8>| channel.receive());
     assert!(error(&registry, &rig).starts_with("cannot save an event of type `u8`"));
 }
 

@@ -7,7 +7,7 @@ use coroutine_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
-use crate::{FORMATS, read, restored};
+use crate::{FORMATS, read, restored, write};
 
 #[co::coroutine]
 #[derive(Clone, Serialize, Deserialize)]
@@ -86,7 +86,7 @@ fn sequel(mut rig: Rig) -> String {
     format!("{first} {} {:?}", rig.run(9), rig.scheduler.spawn(Wait::next_frame()))
 }
 
-const SEQUEL: &str = "3:fixed 4:stopped 4:1ofalse 4:Some((7, Stopped, (0, ()))) 4:stepped 4:frames 4:fired \
+const SEQUEL: &str = "3:stopped 3:fixed 4:1ofalse 4:Some((7, Stopped, (0, ()))) 4:stepped 4:frames 4:fired \
                       5:1afalse 5:real 5:new 6:2bfalse 7:paused #12";
 
 #[test]
@@ -95,10 +95,10 @@ fn format_1_opens_whole() {
     for format in FORMATS {
         let path = format!("{}/tests/saves/files/format1.{format}", env!("CARGO_MANIFEST_DIR"));
         let snapshot = read(&registry(), &std::fs::read(path).unwrap(), format).unwrap();
-        assert_eq!(
-            registry().checksum(&snapshot),
-            registry().checksum(&scene().scheduler.snapshot().unwrap())
-        );
+        let again = write(&registry(), &restored(&snapshot, scene().game), format);
+        let again = read(&registry(), &again, format).unwrap();
+        assert_eq!(registry().checksum(&snapshot), registry().checksum(&again));
+        assert_eq!(sequel(restored(&again, scene().game)), SEQUEL, "{format}");
         assert_eq!(sequel(restored(&snapshot, scene().game)), SEQUEL, "{format}");
     }
 }

@@ -109,3 +109,42 @@ fn a_restart_cleans_up_the_old_one_first() {
     rig.scheduler.shutdown(&mut rig.game);
     assert_eq!((rig.run(0).as_str(), rig.scheduler.len()), ("7:other", 0));
 }
+
+#[test]
+fn one_that_stops_itself_takes_no_further_fixed_step() {
+    #[co::coroutine]
+    fn quit(#[context] game: &mut Game, #[frame] frame: &mut Frame<Game>) {
+        loop {
+            game.note("step");
+            frame.stop(frame.id());
+            yield_!();
+        }
+    }
+    assert_eq!(Rig::with(fixed_step(TENTH / 10, quit())).run(2), "1:step");
+}
+
+#[test]
+fn a_loser_can_tell_that_it_was_cut_short() {
+    #[co::coroutine]
+    fn runner(#[context] game: &mut Game, #[frame] frame: &mut Frame<Game>, frames: u32) {
+        defer! { game.note(format!("{frames} {}", frame.is_stopped())); }
+        yield_!(Wait::frames(frames));
+    }
+    assert_eq!(Rig::with(race(runner(5), runner(1))).run(3), "2:1 false 2:5 true");
+}
+
+#[test]
+fn old_clean_up_runs_before_any_later_call() {
+    let calls: [fn(&mut Rig); 3] = [
+        |rig| _ = rig.start(Wait::next_frame()),
+        |rig| rig.scheduler.fixed_tick(&mut rig.game, TENTH),
+        |rig| rig.scheduler.end_of_frame(&mut rig.game),
+    ];
+    for call in calls {
+        let mut rig = Rig::default();
+        let id = rig.start(guarded(Wait::frames(9), "old"));
+        rig.scheduler.stop(id);
+        call(&mut rig);
+        assert_eq!(rig.run(0), "0:old");
+    }
+}

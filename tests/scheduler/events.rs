@@ -94,8 +94,27 @@ fn a_waiter_learns_how_another_ended() {
     assert_eq!(rig.run(3), "1:Stopped 2:Completed 2:Failed 2:Panicked");
     _ = ids.map(|id| rig.start(watch(id)));
     assert_eq!(rig.run(0), "3:Completed 3:Failed 3:Panicked 3:Stopped");
-    (0..300).for_each(|_| _ = rig.scheduler.spawn(end(0)));
+    (0..512).for_each(|_| _ = rig.scheduler.spawn(end(0)));
     rig.scheduler.stop_all();
     rig.start(watch(ids[3]));
     assert_eq!(rig.run(0), "3:Forgotten");
+}
+
+#[test]
+fn the_ending_of_a_long_lived_one_is_known_after_many_restarts() {
+    #[co::coroutine]
+    fn watch(#[context] game: &mut Game, id: CoroutineId) {
+        let ending = yield_from!(ended(id));
+        game.note(format!("{ending:?}"));
+    }
+    let mut rig = Rig::default();
+    let id = rig.start(Wait::frames(1_000));
+    rig.start(watch(id));
+    for _ in 0..999 {
+        (0..3).for_each(|_| _ = rig.scheduler.restart("flash", Wait::frames(9)));
+        rig.run(1);
+    }
+    assert_eq!(rig.run(1), "1000:Completed");
+    rig.start(watch(id));
+    assert_eq!(rig.run(0), "1000:Completed");
 }

@@ -61,7 +61,7 @@ fn the_handler_is_told_of_a_panic_anywhere() {
         (
             "nan",
             false,
-            "1:coroutine `fragile` (#1, \"boss\") panicked: coroutine `fragile` (#1, \"boss\") failed: it waited for NaN seconds",
+            "1:coroutine `fragile` (#1, \"boss\") panicked: coroutine `fragile` (#1, \"boss\") failed: it waited for NaN seconds 1:cleaned",
         ),
     ] {
         let mut rig = Rig::default();
@@ -103,4 +103,20 @@ fn a_step_hook_has_no_coroutine_to_blame() {
         frame.report("hook", coroutine_runtime::Cause::Error("no".into()))
     });
     rig.run(1);
+}
+
+#[test]
+fn callers_and_siblings_are_cleaned_up_after_a_panic() {
+    #[co::coroutine]
+    fn cutscene(#[context] game: &mut Game) {
+        defer! { game.note("caller"); }
+        yield_from!(join(guarded(Wait::frames(9), "sibling"), fragile("body")));
+    }
+    let mut rig = Rig::with(cutscene());
+    rig.scheduler.set_fault_handler(|_, _| {});
+    assert_eq!(rig.run(3), "2:sibling 2:caller");
+
+    let mut rig = Rig::with(cutscene());
+    assert!(catch_unwind(AssertUnwindSafe(|| rig.run(2))).is_err());
+    assert_eq!(rig.run(1), "3:sibling 3:caller");
 }

@@ -5,6 +5,7 @@ mod combinators;
 mod crowds;
 mod events;
 mod faults;
+mod hearing;
 mod inspector;
 #[path = "../support/mod.rs"]
 mod support;

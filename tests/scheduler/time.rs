@@ -158,3 +158,30 @@ fn one_whose_frame_has_come_keeps_it_through_two_pauses() {
     rig.scheduler.pause("actor");
     assert_eq!(rig.run(2), "2:acts");
 }
+
+#[test]
+fn a_wait_after_a_join_counts_from_the_latest_deadline() {
+    #[co::coroutine]
+    fn rounds(#[context] game: &mut Game) {
+        for _ in 0..20 {
+            yield_from!(join(Wait::seconds(0.15), Wait::seconds(0.12)));
+        }
+        game.note("done");
+    }
+    let mut rig = Rig::default();
+    rig.start(rounds());
+    assert_eq!(rig.run(50), "30:done");
+}
+
+#[test]
+fn fixed_steps_in_a_row_count_each_tick_once() {
+    #[co::coroutine]
+    fn rounds(#[context] game: &mut Game) {
+        for _ in 0..100 {
+            yield_from!(fixed_step(TENTH / 10, Wait::frames(3)));
+        }
+        game.note("done");
+    }
+    // 300 steps of waiting, and the one in which the first wait begins.
+    assert_eq!(Rig::with(rounds()).run(50), "31:done");
+}

@@ -1,7 +1,9 @@
 //! Random changes to a tree between ticks, against a naive tree that counts frames down.
+//! A body that waits for a signal or an event has frames for ever, until that comes.
 
 use std::collections::VecDeque;
 
+use coroutine_runtime::prelude::*;
 use coroutine_tasks::{Task, TaskTree};
 
 use crate::noted;
@@ -155,12 +157,19 @@ impl Naive {
     }
 }
 
+const FOR_EVER: u32 = u32::MAX;
+
+#[co::coroutine]
+fn receive(#[context] _: &mut Game, channel: Channel<()>) {
+    yield_from!(channel.receive());
+}
+
 #[test]
 fn the_tree_does_what_a_naive_one_does() {
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let tree = TaskTree::new(noted(Task::new("0")).endless());
-        let mut tasks = vec![tree.root()];
+        let (mut tasks, mut keys) = (vec![tree.root()], Vec::new());
         let (mut rig, mut naive) = (
             Rig::with(tree),
             Naive { nodes: vec![Node { endless: true, ..Node::default() }], game: Game::default() },
@@ -172,16 +181,26 @@ fn the_tree_does_what_a_naive_one_does() {
             match rng.u8(..12) {
                 how @ (THEN | NOW | ALSO | THEN_ALSO) => {
                     let node = Node {
-                        frames_left: rng.u32(..6),
+                        frames_left: if rng.u8(..4) == 0 { FOR_EVER } else { rng.u32(..6) },
                         endless: rng.u8(..9) == 0,
                         background: how != NOW && rng.u8(..5) == 0,
                         queue_beside_body: rng.u8(..4) == 0,
                         ..Node::default()
                     };
-                    let mut task = noted(if node.frames_left == 0 {
-                        Task::new("")
-                    } else {
-                        Task::frames(node.frames_left)
+                    let mut task = noted(match (node.frames_left, rng.bool()) {
+                        (0, _) => Task::new(""),
+                        (FOR_EVER, by_signal) => {
+                            let (signal, channel) =
+                                (rig.scheduler.signal(), rig.scheduler.channel());
+                            keys.push((id, signal, channel));
+                            if by_signal {
+                                Task::once("", Wait::signal(signal))
+                            } else {
+                                Task::once("", receive(channel))
+                            }
+                        }
+                        (frames, true) => Task::frames(frames),
+                        (frames, false) => Task::once("", Wait::duration(TENTH * frames)),
                     })
                     .named(id.to_string());
                     task = if node.endless { task.endless() } else { task };
@@ -207,6 +226,15 @@ fn the_tree_does_what_a_naive_one_does() {
                     (tasks[target].cancel(), naive.doom(target, 'x')).0
                 }
                 4 if target > 0 => (tasks[target].finish(), naive.doom(target, '-')).0,
+                5 | 6 if !keys.is_empty() => {
+                    let (id, signal, channel) =
+                        keys[rng.usize(keys.len().saturating_sub(5)..keys.len())];
+                    rig.scheduler.fire(signal);
+                    rig.scheduler.send(channel, ());
+                    if naive.nodes[id].started {
+                        naive.nodes[id].frames_left = 0;
+                    }
+                }
                 _ => assert_eq!(rig.run(1), naive.tick(), "seed {seed}"),
             }
         }

@@ -130,14 +130,6 @@ fn header(function: &Function) -> TokenStream {
     quote!(#(#attributes)* #visibility #signature)
 }
 
-/// The name under which the step closure receives a lent parameter.
-fn lent_name(parameter: Option<&Parameter>, fallback: &str) -> Ident {
-    match parameter.map(|parameter| &parameter.pattern) {
-        Some(Pat::Ident(name)) => name.ident.clone(),
-        _ => hygienic(fallback),
-    }
-}
-
 fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream {
     match parameter {
         Some(Parameter { pattern: Pat::Ident(name), ty, .. }) => quote!(#name: #ty),

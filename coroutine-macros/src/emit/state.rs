@@ -434,6 +434,7 @@ impl State {
 fn uses_frame(program: &Program, graph: &Graph) -> bool {
     // A procedural macro can name it unseen.
     program.frame.is_some() && program.has_unknown_macro
+        || program.subscribes
         || graph.nodes.iter().any(|node| match node.event {
             Event::Use { how: Use::Method(name, 0), .. } if lists("delta delta_secs", name) => {
                 false

@@ -4,9 +4,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
+use super::Emitter;
 use super::pieces::as_block;
 use super::relays::Relays;
-use super::{Emitter, lent_name};
 use crate::flow::{Graph, Origin, PieceId};
 use crate::layout::Layout;
 use crate::tokens::{hygienic, located, returned_name, step_name};
@@ -202,10 +202,10 @@ impl Emitter<'_> {
         let field = self.state.variants[piece].child.clone()?;
         let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
         let span = crate::tokens::near(self.graph.pieces[piece].span);
-        let context = lent_name(self.function.context.as_ref(), "context");
+        let context = self.function.context_name();
         let call = match (&self.function.yields, &self.function.context) {
             (None, _) => {
-                let frame = lent_name(self.function.frame.as_ref(), "frame");
+                let frame = self.function.frame_name();
                 let call =
                     hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
                 let arguments = located(quote!(#child, #context, #frame), span);
@@ -229,7 +229,7 @@ impl Emitter<'_> {
     /// Leaves for the next piece without suspending.
     pub(super) fn go_to(&mut self, exit: usize, target: PieceId) -> TokenStream {
         let (save, input) = (self.save(exit, target), hygienic("input"));
-        let context = lent_name(self.function.context.as_ref(), "context");
+        let context = self.function.context_name();
         let input = self.layout.variants[target]
             .takes_input
             .then(|| quote!(#input = co_rt::Some(#context);));

@@ -129,7 +129,7 @@ impl Resolver<'_> {
         resolved.unwrap_or_else(|error| self.error(error.span(), &error.to_string()))
     }
 
-    fn refuse_if_enclosed(&mut self, span: Span, name: &str) -> Option<Expr> {
+    pub(super) fn refuse_if_enclosed(&mut self, span: Span, name: &str) -> Option<Expr> {
         let reason = match self.enclosure? {
             Enclosure::Closure => {
                 "a closure or `async` block, which runs outside the coroutine's state machine: \
@@ -351,7 +351,7 @@ impl Resolver<'_> {
         if has_self { tokens::rename_self(tokens, &self.function.this) } else { tokens }
     }
 
-    fn own_macro(&self, name: &str) -> Option<(&[(LocalId, Ident)], MacroKind)> {
+    pub(super) fn own_macro(&self, name: &str) -> Option<(&[(LocalId, Ident)], MacroKind)> {
         match self.meanings.get(&format!("{name}!"))?.last()? {
             (_, Meaning::Macro(locals, kind)) => Some((locals, *kind)),
             _ => None,

@@ -4,6 +4,7 @@
 mod items;
 mod macros;
 mod operations;
+mod subscribe;
 
 use std::collections::{HashMap, HashSet};
 
@@ -31,6 +32,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         hoisted: Vec::new(),
         has_unknown_macro: false,
         has_defer: false,
+        subscribes: false,
     };
     let mut resolver = Resolver {
         function,
@@ -227,6 +229,10 @@ impl Resolver<'_> {
             let mut result = Block::default();
             let count = block.stmts.len();
             for (index, statement) in block.stmts.into_iter().enumerate() {
+                if let Some(call) = this.subscription(&statement) {
+                    result.statements.extend(this.subscribe(call));
+                    continue;
+                }
                 match this.statement(statement) {
                     Stmt::Expr(tail, None) if index + 1 == count => {
                         result.tail = Some(Box::new(tail))

@@ -33,6 +33,7 @@ pub struct Program {
     pub hoisted: Vec<TokenStream>,
     pub has_unknown_macro: bool,
     pub has_defer: bool,
+    pub subscribes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,177 +1,268 @@
 //! A machine together with its own wait, so that several can share one coroutine.
 
-use super::combinator;
-use crate::scheduler::clock::Carry;
-use crate::scheduler::lane::Queue;
-use crate::scheduler::map::{Key, Topic};
-use crate::scheduler::waiting::Armed;
-use crate::wait::Until;
-use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
+use super::declare::combinator;
+use crate::context::armed::{Armed, Progress};
+use crate::context::branches::Surroundings;
+use crate::context::fields::Context;
+use crate::frame::Frame;
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::script::{NotClone, Script};
+use crate::time::Clock;
+use crate::unwind::Unwind;
+use crate::wait::{Until, Wait};
 
-/// What a combinator yields once its branches have registered their waits.
-pub(crate) const REGISTERED: Wait = Wait(Until::Registered);
+/// What a combinator yields once its branches have [reported](Branch::report) their deadlines.
+pub(super) const REGISTERED: Wait = Wait(Until::Registered);
+/// What it yields instead if one of them wants the next tick. Nothing has to be reported then.
+pub(super) const NEXT_TICK: Wait = Wait(Until::RegisteredNextFrame);
+
+/// Has the optimiser lay out the code around it off the straight path.
+#[cold]
+#[inline]
+fn unlikely() {}
+
+pub(super) enum Poll<T> {
+    Ready(T),
+    NextTick,
+    Asleep,
+}
+
+/// Leaves the frame's clocks and scopes as they were, also for a caller that catches a panic.
+pub(super) struct Restore<'a, W> {
+    pub frame: &'a mut Frame<W>,
+    surroundings: Surroundings,
+}
+
+impl<'a, W> Restore<'a, W> {
+    #[inline(always)]
+    pub fn new(frame: &'a mut Frame<W>) -> Self {
+        Self { surroundings: frame.context().surroundings(), frame }
+    }
+}
+
+impl<W> Drop for Restore<'_, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.frame.context_mut().restore(self.surroundings);
+    }
+}
 
 combinator! {
     pub struct Branch<M> {
-        pub(crate) machine: M,
-        pub(crate) armed: Armed,
-    }
-
-    /// A branch of a join.
-    pub struct Part<M, T> {
-        branch: Branch<M>,
-        output: Option<T>,
+        machine: M,
+        #[cfg_attr(feature = "serde", serde(rename = "armed"))]
+        progress: Progress,
     }
 }
-
-/// The methods of a `Script<W>` that wraps the one machine `M` in its field `branch`.
-macro_rules! script_of_branch {
-    () => {
-        fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-            self.branch.machine.stop(world, frame);
-        }
-
-        fn name(&self) -> &'static str {
-            self.branch.machine.name()
-        }
-
-        fn try_clone(&self) -> Result<Self, crate::NotClone> {
-            Ok(Self { branch: self.branch.try_clone::<W>()?, ..*self })
-        }
-
-        fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
-            self.branch.machine.clone_output(output)
-        }
-
-        fn failure(&self, output: &M::Output) -> Option<alloc::string::String> {
-            self.branch.machine.failure(output)
-        }
-    };
-}
-pub(super) use script_of_branch;
 
 impl<M> Branch<M> {
-    pub(crate) fn new(machine: M) -> Self {
-        Self { machine, armed: Armed::NotStarted }
+    #[inline(always)]
+    pub(super) fn new(machine: M) -> Self {
+        Self { machine, progress: Progress::NEW }
     }
 
-    /// Resumes the machine if its wait is over, and registers what it waits for then.
-    #[inline]
-    pub(crate) fn poll<W>(&mut self, world: &mut W, frame: &mut Frame<W>) -> Option<M::Output>
+    #[inline(always)]
+    pub(super) fn machine(&self) -> &M {
+        &self.machine
+    }
+
+    #[inline(always)]
+    pub(super) fn has_started(&self) -> bool {
+        self.progress.armed != Armed::NotStarted
+    }
+
+    /// The id of its scope. Ids rise in the order in which branches are given them.
+    pub(super) fn id(&self) -> Option<u64> {
+        Some(self.progress.id).filter(|&id| id != 0)
+    }
+
+    pub(super) fn ensure_id(&mut self, context: &mut Context) -> u64 {
+        self.progress.id = self.id().unwrap_or_else(|| context.new_scope_id());
+        self.progress.id
+    }
+
+    /// Resumes the machine if its wait is over. If it returns, the frame has its carry.
+    #[inline(always)]
+    pub(super) fn poll<W>(&mut self, world: &mut W, frame: &mut Frame<W>) -> Poll<M::Output>
     where
         M: Script<W>,
     {
-        let (now, is_holding, ledger) =
-            (frame.ledger.local_now(), frame.is_held(), &mut frame.ledger);
-        let may_go_on = ledger.pass == Some(Queue::Tick) && !is_holding;
-        let (outer_carry, outer_strand) = (ledger.turn.carry, ledger.turn.strand);
-        let carry = match self.armed {
-            Armed::NotStarted if !is_holding => Some(outer_carry),
-            Armed::Registered => Some(Carry::NONE),
-            Armed::Ready if may_go_on => Some(Carry::NONE),
-            Armed::Timer(clock, deadline) if may_go_on && deadline.due <= now[clock as usize] => {
-                Some(Carry { clock, late: deadline.lateness(now[clock as usize]) })
-            }
-            Armed::Key(key @ Key(Topic::FixedUpdate | Topic::EndOfFrame, _)) => {
-                (!is_holding && ledger.turn.has_fired(key).is_some()).then_some(Carry::NONE)
-            }
-            Armed::Key(key) if ledger.turn.has_fired(key).is_some() => {
-                self.armed = Armed::Ready;
-                may_go_on.then_some(Carry::NONE)
-            }
-            _ => None,
-        };
-        if let Some(carry) = carry {
-            ledger.use_turn();
-            ledger.turn.carry = carry;
-            if self.armed != Armed::NotStarted {
-                ledger.turn.strands += 1;
-                ledger.turn.strand = ledger.turn.strands;
-            }
-            let state = self.machine.step(world, frame);
-            frame.ledger.turn.strand = outer_strand;
-            match state {
-                // The carry stays, for the parent's next wait.
-                CoroutineState::Complete(output) => return Some(output),
-                CoroutineState::Yielded(Wait(until)) => {
-                    self.armed = frame.ledger.arm(until, now, || self.machine.name())
-                }
-            }
-            frame.ledger.turn.carry = outer_carry;
-        }
-        frame.ledger.await_also(self.armed);
-        None
+        self.poll_as(world, frame, true)
     }
 
-    pub(crate) fn describe<W>(&self, clocks: &Clocks) -> Call
+    /// [`poll`](Self::poll) for a branch that is expected to be a timer on game time.
+    #[inline(always)]
+    pub(super) fn poll_limit<W>(&mut self, world: &mut W, frame: &mut Frame<W>) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        if self.is_counting_down(frame.context()) {
+            Poll::Asleep
+        } else {
+            self.poll_slowly(world, frame, true)
+        }
+    }
+
+    /// `inherits` is whether it may take events that its parent had left unread.
+    ///
+    /// A branch that runs in each tick, or goes on sleeping, takes a quick way that calls nothing.
+    #[inline(always)]
+    pub(super) fn poll_as<W>(
+        &mut self,
+        world: &mut W,
+        frame: &mut Frame<W>,
+        inherits: bool,
+    ) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        let context = frame.context_mut();
+        let is_quiet = !M::uses_frame() || !context.has_news();
+        let is_nested = M::uses_frame() && matches!(self.progress.armed, Armed::Nested);
+        let is_due = matches!(self.progress.armed, Armed::Frames(due) if context.resumes_at(due));
+        if !(is_quiet && (is_nested || is_due)) {
+            unlikely();
+            if self.sleeps_on(context, is_quiet) {
+                return Poll::Asleep;
+            }
+            return self.poll_slowly(world, frame, inherits);
+        }
+        if M::uses_frame() {
+            context.push_scope(self.progress.id, inherits);
+        }
+        let state = self.machine.step(world, frame);
+        let context = frame.context_mut();
+        let poll = match state {
+            _ if M::uses_frame() && context.has_news() => return self.leave::<W>(state, context),
+            CoroutineState::Yielded(Wait(Until::NextFrame)) if !is_nested => {
+                if let Armed::Frames(due) = &mut self.progress.armed {
+                    *due += 1;
+                }
+                Poll::NextTick
+            }
+            CoroutineState::Yielded(Wait(Until::RegisteredNextFrame)) if is_nested => {
+                Poll::NextTick
+            }
+            CoroutineState::Yielded(Wait(Until::Registered)) if is_nested => Poll::Asleep,
+            _ => {
+                if !M::uses_frame() {
+                    context.push_scope(self.progress.id, inherits);
+                }
+                return self.leave::<W>(state, context);
+            }
+        };
+        if M::uses_frame() {
+            context.leave_scope();
+        }
+        poll
+    }
+
+    /// Whether it has a timer on game time that is not due.
+    #[inline(always)]
+    fn is_counting_down(&self, context: &Context) -> bool {
+        matches!(self.progress.armed, Armed::Game { due, .. } if due > context.view().now[Clock::Game as usize])
+    }
+
+    /// Whether it plainly goes on sleeping.
+    #[inline(always)]
+    fn sleeps_on(&self, context: &Context, is_quiet: bool) -> bool {
+        match self.progress.armed {
+            Armed::Frames(due) => due > context.frames() + 1 && is_quiet,
+            Armed::Key(..) => !context.has_news(),
+            _ => self.is_counting_down(context),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_slowly<W>(
+        &mut self,
+        world: &mut W,
+        frame: &mut Frame<W>,
+        inherits: bool,
+    ) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        if !frame.context_mut().enter_branch(&mut self.progress, inherits) {
+            return self.pending(frame.context());
+        }
+        let state = self.machine.step(world, frame);
+        self.leave::<W>(state, frame.context_mut())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn leave<W>(
+        &mut self,
+        state: CoroutineState<Wait, M::Output>,
+        context: &mut Context,
+    ) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        match state {
+            CoroutineState::Complete(output) => {
+                context.finish_branch(&mut self.progress);
+                Poll::Ready(output)
+            }
+            CoroutineState::Yielded(Wait(until)) => {
+                context.suspend_branch(&mut self.progress, until, self.machine.name());
+                if until == Until::RegisteredNextFrame {
+                    Poll::NextTick
+                } else {
+                    self.pending(context)
+                }
+            }
+        }
+    }
+
+    fn pending<T>(&self, context: &Context) -> Poll<T> {
+        match self.progress.armed {
+            Armed::Frames(due) if due <= context.frames() + 1 => Poll::NextTick,
+            Armed::Fired(..) | Armed::NotStarted => Poll::NextTick,
+            _ => Poll::Asleep,
+        }
+    }
+
+    /// Tells the frame the deadline of a branch that is asleep.
+    #[inline(always)]
+    pub(super) fn report(&self, context: &mut Context) {
+        if let Some((clock, deadline)) = self.progress.armed.deadline() {
+            context.report_deadline(clock, deadline.due);
+        }
+    }
+
+    /// Runs the machine's clean-up, unless it has returned or been stopped before.
+    pub(super) fn stop<W>(&mut self, world: &mut W, frame: &mut Frame<W>)
+    where
+        M: Script<W>,
+    {
+        if self.progress.armed != Armed::Done {
+            let outer = Restore::new(frame);
+            outer.frame.context_mut().enter_stopped_branch(&mut self.progress);
+            let mut unwind = Unwind::default();
+            unwind.postpone(|| self.machine.stop(world, outer.frame));
+            outer.frame.context_mut().close_scope(self.progress.id);
+            unwind.resume();
+        }
+    }
+
+    pub(super) fn describe<W>(&self, clocks: &Clocks) -> Call
     where
         M: Script<W>,
     {
         let mut call = self.machine.describe(clocks);
-        call.set_wait(clocks.waiting(self.armed));
+        call.set_wait(clocks.waiting(self.progress.armed));
         call
     }
 
     #[inline]
-    pub(crate) fn try_clone<W>(&self) -> Result<Self, NotClone>
+    pub(super) fn try_clone<W>(&self) -> Result<Self, NotClone>
     where
         M: Script<W>,
     {
-        Ok(Self { machine: self.machine.try_clone()?, armed: self.armed })
-    }
-}
-
-impl<M, T> Part<M, T> {
-    pub(crate) fn new(machine: M) -> Self {
-        Self { branch: Branch::new(machine), output: None }
-    }
-
-    pub(crate) fn machine(&self) -> &M {
-        &self.branch.machine
-    }
-
-    pub(crate) fn take(&mut self) -> T {
-        self.output.take().expect("a join was resumed after it finished")
-    }
-
-    /// Whether it is done.
-    #[inline]
-    pub(crate) fn poll<W>(&mut self, world: &mut W, frame: &mut Frame<W>) -> bool
-    where
-        M: Script<W, Output = T>,
-    {
-        if self.output.is_none() {
-            self.output = self.branch.poll(world, frame);
-        }
-        self.output.is_some()
-    }
-
-    pub(crate) fn stop<W>(&mut self, world: &mut W, frame: &mut Frame<W>)
-    where
-        M: Script<W>,
-    {
-        if self.output.is_none() {
-            self.branch.machine.stop(world, frame);
-        }
-    }
-
-    pub(crate) fn describe<W>(&self, clocks: &Clocks) -> Option<Call>
-    where
-        M: Script<W>,
-    {
-        self.output.is_none().then(|| self.branch.describe::<W>(clocks))
-    }
-
-    pub(crate) fn try_clone<W>(&self) -> Result<Self, NotClone>
-    where
-        M: Script<W, Output = T>,
-    {
-        let clone = |output| {
-            self.machine().clone_output(output).ok_or(NotClone(core::any::type_name::<T>()))
-        };
-        Ok(Self {
-            branch: self.branch.try_clone::<W>()?,
-            output: self.output.as_ref().map(clone).transpose()?,
-        })
+        Ok(Self { machine: self.machine.try_clone()?, progress: self.progress })
     }
 }

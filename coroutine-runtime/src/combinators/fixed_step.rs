@@ -2,14 +2,15 @@
 
 use core::time::Duration;
 
-use super::branch::{Branch, REGISTERED, script_of_branch};
-use super::combinator;
-use crate::scheduler::clock::{Carry, Clock, Times};
-use crate::scheduler::lane::Queue;
-use crate::scheduler::turn::OwnTime;
-use crate::scheduler::waiting::Armed;
-use crate::wait::nanos;
-use crate::{Call, Clocks, CoroutineState, Frame, Script, Wait};
+use super::branch::{Branch, NEXT_TICK, Poll, Restore};
+use super::declare::{combinator, script_of_branch};
+use crate::context::fields::{Context, Mode, View};
+use crate::frame::Frame;
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::script::Script;
+use crate::time::{Carry, Clock, Spare, Times, nanos};
+use crate::wait::Wait;
 
 const MOST_STEPS: u64 = 64;
 
@@ -18,7 +19,7 @@ combinator! {
     pub struct FixedStep<M> {
         branch: Branch<M>,
         step: u64,
-        /// Game time that does not make a step yet.
+        /// Game time that has not been made into steps yet.
         remainder: u64,
         steps: u64,
         /// The last tick whose time has been counted.
@@ -27,23 +28,21 @@ combinator! {
 }
 
 /// Runs `machine` once for each `step` of game time, keeping the remainder: with a step of 0.1 s,
-/// ticks of 0.25 s run 2, 3, 2, 3 steps. The tick in which it starts counts in full.
+/// ticks of 0.25 s run 2, 3, 2, 3 steps.
 ///
 /// To `machine` each step is a frame whose delta is `step`. One tick runs at most 64 steps, and
 /// the rest of a longer hitch is dropped.
+///
+/// The tick in which it starts counts in full, unless it directly follows another `fixed_step`. It
+/// then goes on from where that one ended, as a call does from the last.
 ///
 /// # Panics
 ///
 /// If `step` is zero.
 pub fn fixed_step<M>(step: Duration, machine: M) -> FixedStep<M> {
     assert!(!step.is_zero(), "a fixed step cannot be zero");
-    FixedStep {
-        branch: Branch::new(machine),
-        step: nanos(step),
-        remainder: 0,
-        steps: 0,
-        counted: None,
-    }
+    let branch = Branch::new(machine);
+    FixedStep { branch, step: nanos(step), remainder: 0, steps: 0, counted: None }
 }
 
 impl<M> FixedStep<M> {
@@ -52,18 +51,29 @@ impl<M> FixedStep<M> {
         [time, time, self.steps]
     }
 
-    fn steps_due<W>(&mut self, frame: &Frame<W>) -> u64 {
-        let tick = frame.ledger.local_now()[Clock::Frames as usize];
-        if frame.ledger.pass != Some(Queue::Tick)
-            || frame.is_held()
-            || self.counted.replace(tick) == Some(tick)
+    /// Takes over what the last `fixed_step` has left of this tick. If the machine is to begin in
+    /// that one's last step, gives the carry to begin with.
+    fn follow(&mut self, context: &Context) -> Option<Carry> {
+        let carry = context.carry();
+        let spare = carry.spare().filter(|_| self.counted.is_none() && !context.is_held())?;
+        (self.remainder, self.counted) = (spare.time, Some(context.frames()));
+        let late = carry.late_on(Clock::Game).saturating_sub(spare.time);
+        spare.shares_step.then(|| Carry::new(Clock::Game, late))
+    }
+
+    /// Adds this tick's time to the remainder, once.
+    fn count_tick(&mut self, context: &Context) {
+        if context.may_resume() && self.counted.replace(context.frames()) != Some(context.frames())
         {
-            return 0;
+            self.remainder = self.remainder.saturating_add(context.view().delta);
         }
+    }
+
+    fn take_steps(&mut self) -> u64 {
         // As with a wait, rounding never costs a step.
-        let (time, step) = (self.remainder.saturating_add(frame.delta_nanos()), self.step.max(1));
-        let due = time.saturating_add(step / 1_000_000) / step;
-        self.remainder = time.saturating_sub(due * step);
+        let step = self.step.max(1);
+        let due = self.remainder.saturating_add(step / 1_000_000) / step;
+        self.remainder = self.remainder.saturating_sub(due * step);
         due.min(MOST_STEPS)
     }
 }
@@ -72,50 +82,56 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
     type Output = M::Output;
 
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
-        let due = self.steps_due(frame);
-        let (outer, first) = (frame.ledger.turn.own_time, frame.ledger.turn.registered.len());
-        // Between steps, only a phase can go on.
-        let is_phase =
-            frame.ledger.pass.is_some_and(|queue| queue != Queue::Tick) && self.steps > 0;
-        let holding = frame.is_held() || due == 0 && !is_phase;
-        let mut output = None;
-        for index in 0..due.max(1) {
-            let repeating = index > 0 || outer.is_some_and(|outer| outer.repeating);
-            self.steps += u64::from(due > 0);
-            let turn = &mut frame.ledger.turn;
-            turn.registered.truncate(first);
-            (turn.own_time, turn.carry) = (
-                Some(OwnTime { now: self.now(), delta: self.step, holding, repeating }),
-                Carry::NONE,
-            );
-            output = self.branch.poll(world, frame);
-            if output.is_some()
-                || frame.ledger.turn.registered[first..].iter().any(|(_, fired)| fired.is_some())
-            {
-                break;
+        let outer = Restore::new(frame);
+        let context = outer.frame.context_mut();
+        let (mark, outer_mode) = (context.mark(), context.view().mode);
+        let mut shared = self.follow(context);
+        self.count_tick(context);
+        let mut due = if context.may_resume() { self.take_steps() } else { 0 };
+        loop {
+            let takes_step = shared.is_some() || due > 0;
+            // Between steps, only a phase can go on.
+            let is_phase = matches!(outer_mode, Mode::Phase(_)) && self.steps > 0;
+            let mode = if takes_step || is_phase { outer_mode } else { Mode::Held };
+            due -= u64::from(shared.is_none() && due > 0);
+            self.steps += u64::from(takes_step);
+            let (context, has_waited) = (outer.frame.context_mut(), self.branch.has_started());
+            context.set_view(View { now: self.now(), delta: self.step, mode });
+            context.set_carry(shared.take().unwrap_or(Carry::NONE));
+            let poll = self.branch.poll(world, outer.frame);
+            let context = outer.frame.context_mut();
+            // Its deadlines are on its own clock, which it looks at in every tick.
+            context.withdraw(mark);
+            let unspent = self.remainder.saturating_add(due.saturating_mul(self.step));
+            if let Poll::Ready(output) = poll {
+                // One that never waited uses up its step, so a loop of such cannot hang a tick.
+                let spare = Spare { time: unspent, shares_step: has_waited };
+                let late = unspent.saturating_add(context.carry().late_on(Clock::Game));
+                context.set_carry(Carry::new(Clock::Game, late).with_spare(spare));
+                return CoroutineState::Complete(output);
+            }
+            if due == 0 || context.is_stopped() || context.is_paused() {
+                self.remainder = unspent;
+                return CoroutineState::Yielded(NEXT_TICK);
             }
         }
-        let turn = &mut frame.ledger.turn;
-        (turn.own_time, turn.carry) = (outer, Carry::NONE);
-        // Its timers are on its own clock, which it looks at in every tick.
-        turn.registered[first..]
-            .iter_mut()
-            .filter(|(armed, _)| matches!(armed, Armed::Timer(..)))
-            .for_each(|(armed, _)| *armed = Armed::Never);
-        output.map_or_else(
-            || {
-                frame.ledger.await_also(Armed::Ready);
-                CoroutineState::Yielded(REGISTERED)
-            },
-            CoroutineState::Complete,
-        )
+    }
+
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        let outer = Restore::new(frame);
+        let context = outer.frame.context_mut();
+        let carry = context.carry();
+        // It has lost a race, and the next one is not to count this tick again.
+        if self.counted.is_some() && carry.spare().is_none() {
+            self.count_tick(context);
+            context.set_carry(carry.with_spare(Spare { time: self.remainder, shares_step: false }));
+        }
+        self.branch.stop(world, outer.frame);
     }
 
     fn describe(&self, _: &Clocks) -> Call {
-        Call {
-            children: [self.branch.describe::<W>(&Clocks(self.now()))].into(),
-            ..Call::new("fixed_step")
-        }
+        let children = [self.branch.describe::<W>(&Clocks(self.now()))].into();
+        Call { children, ..Call::new("fixed_step") }
     }
 
     script_of_branch!();

@@ -1,26 +1,30 @@
-//! Machines made of other machines, which they store inline.
+//! The machines that the library provides. Those made of other machines store them inline.
 
+mod agenda;
 mod branch;
+mod branches;
+mod channel;
+mod declare;
+mod ended;
 mod fixed_step;
+#[cfg(target_has_atomic = "ptr")]
+mod flag;
+mod list;
 mod lists;
 mod pairs;
+mod part;
 mod strand;
+mod strands;
 
-pub(crate) use branch::REGISTERED;
+pub use channel::{Channel, Receive};
+pub use ended::{Ended, ended};
 pub use fixed_step::{FixedStep, fixed_step};
-pub use lists::{JoinAll, List, RaceAll, join_all, race_all};
+#[cfg(target_has_atomic = "ptr")]
+pub use flag::Flag;
+pub use list::List;
+pub use lists::{JoinAll, RaceAll, join_all, race_all};
 pub use pairs::{
     Either, Either3, Join, Join3, Race, Race3, Timeout, join, join3, race, race3, timeout,
 };
 pub use strand::Strand;
-
-/// Declares a combinator: a machine that has each trait that its parts have.
-macro_rules! combinator {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[must_use = "a coroutine does nothing until it is given to `yield_from!`, `spawn` or `start`"]
-        $item
-    )*};
-}
-pub(crate) use combinator;
+pub use strands::{StrandId, Strands};

@@ -3,9 +3,15 @@
 use alloc::string::String;
 use core::time::Duration;
 
-use super::branch::{Branch, Part, REGISTERED};
-use super::combinator;
-use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
+use super::branch::{Branch, NEXT_TICK, Poll, REGISTERED};
+use super::declare::combinator;
+use super::part::{Joining, Part};
+use crate::frame::Frame;
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::script::{NotClone, Script};
+use crate::unwind::Unwind;
+use crate::wait::Wait;
 
 /// The winner of a [`race`], with what it returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +34,7 @@ pub enum Either3<A, B, C> {
 
 macro_rules! races {
     ($($(#[$doc:meta])* $name:ident $label:literal<$($generic:ident),*> -> $output:ty {
-        $($index:tt: $branch:ty => $wrap:expr, $unwrap:pat => $value:expr;)*
+        $($index:tt: $poll:ident $branch:ty => $wrap:expr, $unwrap:pat => $value:expr;)*
     })*) => {$(
         combinator! {
             $(#[$doc])*
@@ -38,24 +44,31 @@ macro_rules! races {
         impl<W, $($generic: Script<W>),*> Script<W> for $name<$($generic),*> {
             type Output = $output;
 
-            #[inline]
+            #[inline(always)]
             fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, $output> {
-                let registered = frame.ledger.turn.registered.len();
-                let (winner, output) = 'race: {
-                    $(if let Some(output) = self.$index.poll(world, frame) {
-                        break 'race ($index, $wrap(output));
+                let (mark, mut wants_next_tick) = (frame.context().mark(), false);
+                let output = 'race: {
+                    $(match self.$index.$poll(world, frame) {
+                        Poll::Ready(output) => break 'race $wrap(output),
+                        Poll::NextTick => wants_next_tick = true,
+                        Poll::Asleep => {}
                     })*
+                    if wants_next_tick {
+                        return CoroutineState::Yielded(NEXT_TICK);
+                    }
+                    $(self.$index.report(frame.context_mut());)*
                     return CoroutineState::Yielded(REGISTERED);
                 };
-                frame.ledger.turn.registered.truncate(registered);
-                $(if winner != $index {
-                    self.$index.machine.stop(world, frame);
-                })*
+                frame.context_mut().withdraw(mark);
+                Script::<W>::stop(self, world, frame);
                 CoroutineState::Complete(output)
             }
 
+            #[inline(never)]
             fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-                $(self.$index.machine.stop(world, frame);)*
+                let mut unwind = Unwind::default();
+                $(unwind.postpone(|| self.$index.stop(world, frame));)*
+                unwind.resume();
             }
 
             fn name(&self) -> &'static str {
@@ -73,13 +86,13 @@ macro_rules! races {
 
             fn clone_output(&self, output: &$output) -> Option<$output> {
                 match output {
-                    $($unwrap => Script::<W>::clone_output(&self.$index.machine, $value).map($wrap),)*
+                    $($unwrap => Script::<W>::clone_output(self.$index.machine(), $value).map($wrap),)*
                 }
             }
 
             fn failure(&self, output: &$output) -> Option<String> {
                 match output {
-                    $($unwrap => Script::<W>::failure(&self.$index.machine, $value),)*
+                    $($unwrap => Script::<W>::failure(self.$index.machine(), $value),)*
                 }
             }
         }
@@ -89,19 +102,19 @@ macro_rules! races {
 races! {
     /// See [`race`].
     Race "race"<A, B> -> Either<A::Output, B::Output> {
-        0: A => Either::First, Either::First(output) => output;
-        1: B => Either::Second, Either::Second(output) => output;
+        0: poll A => Either::First, Either::First(output) => output;
+        1: poll B => Either::Second, Either::Second(output) => output;
     }
     /// See [`race3`].
     Race3 "race"<A, B, C> -> Either3<A::Output, B::Output, C::Output> {
-        0: A => Either3::First, Either3::First(output) => output;
-        1: B => Either3::Second, Either3::Second(output) => output;
-        2: C => Either3::Third, Either3::Third(output) => output;
+        0: poll A => Either3::First, Either3::First(output) => output;
+        1: poll B => Either3::Second, Either3::Second(output) => output;
+        2: poll C => Either3::Third, Either3::Third(output) => output;
     }
     /// See [`timeout`].
     Timeout "timeout"<A> -> Option<A::Output> {
-        0: A => Some, Some(output) => output;
-        1: Wait => |()| None, None => &();
+        0: poll A => Some, Some(output) => output;
+        1: poll_limit Wait => |()| None, None => &();
     }
 }
 
@@ -119,6 +132,7 @@ pub fn race3<A, B, C>(first: A, second: B, third: C) -> Race3<A, B, C> {
 
 /// Runs `machine` for at most `limit` of game time, and gives `None` if it had to stop it.
 /// A tie goes to `machine`.
+#[inline]
 pub fn timeout<A>(limit: Duration, machine: A) -> Timeout<A> {
     Timeout(Branch::new(machine), Branch::new(Wait::duration(limit)))
 }
@@ -135,15 +149,23 @@ macro_rules! joins {
 
             #[inline]
             fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output> {
-                if true $(& self.$index.poll(world, frame))* {
-                    CoroutineState::Complete(($(self.$index.take()),*))
-                } else {
-                    CoroutineState::Yielded(REGISTERED)
+                let mut joining = Joining::new(frame);
+                $(joining.poll(&mut self.$index, world, frame);)*
+                if true $(& self.$index.is_done())* {
+                    joining.finish(frame);
+                    return CoroutineState::Complete(($(self.$index.take()),*));
                 }
+                if joining.wants_next_tick() {
+                    return CoroutineState::Yielded(NEXT_TICK);
+                }
+                $(self.$index.report(frame.context_mut());)*
+                CoroutineState::Yielded(REGISTERED)
             }
 
             fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-                $(self.$index.stop(world, frame);)*
+                let mut unwind = Unwind::default();
+                $(unwind.postpone(|| self.$index.stop(world, frame));)*
+                unwind.resume();
             }
 
             fn name(&self) -> &'static str {

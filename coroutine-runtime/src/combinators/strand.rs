@@ -1,22 +1,24 @@
 //! The building block for combinators of one's own.
 
-use core::array;
-
-use super::branch::{Branch, REGISTERED, script_of_branch};
-use super::combinator;
-use crate::scheduler::clock::{Carry, Times};
-use crate::scheduler::turn::OwnTime;
-use crate::scheduler::waiting::Armed;
-use crate::{Call, Clocks, CoroutineState, Frame, Script, Wait};
+use super::branch::{Branch, Poll, REGISTERED, Restore};
+use super::declare::{combinator, script_of_branch};
+use crate::context::fields::{Context, Mode, View};
+use crate::frame::Frame;
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::script::Script;
+use crate::time::{Carry, Clock, LocalClock, NEVER, Times};
+use crate::wait::Wait;
 
 combinator! {
     /// One of several machines that share a coroutine, with a wait and clocks of its own.
     ///
     /// A hand-written [`Script`] steps each of its strands once in every one of its own steps, and
-    /// yields the `Wait` that any of them yields. Each runs only when its own wait is over.
+    /// yields the `Wait` that any of them yields. Each runs only when its own wait is over. One
+    /// that is no longer wanted has to be [stopped](Script::stop). For many, use
+    /// [`Strands`](crate::Strands).
     pub struct Strand<M> {
         branch: Branch<M>,
-        /// How long it has been paused in all.
         lag: Times,
         paused_at: Option<Times>,
     }
@@ -28,67 +30,103 @@ impl<M> Strand<M> {
         Self { branch: Branch::new(machine), lag: [0; 3], paused_at: None }
     }
 
-    /// Stops or restarts its clocks. A paused strand still has to be stepped, to miss no signal,
-    /// and may be stepped once more after it is let go on.
+    /// The machine that it runs.
+    pub fn machine(&self) -> &M {
+        self.branch.machine()
+    }
+
+    /// Stops or restarts its clocks. It misses no signal or event that it waits for. A paused
+    /// strand still has to be stepped, and may be stepped once more after it is let go on.
     pub fn set_paused<W>(&mut self, paused: bool, frame: &Frame<W>) {
-        let now = frame.ledger.local_now();
-        let since = self.paused_at.take().unwrap_or(now);
-        self.lag = array::from_fn(|clock| self.lag[clock] + now[clock] - since[clock]);
-        self.paused_at = paused.then_some(now);
+        let mut clock = self.clock();
+        clock.set_paused(paused, frame.context().view().now);
+        (self.lag, self.paused_at) = clock.into_parts();
     }
 
-    fn clocks(&self, outer: Times) -> Times {
-        array::from_fn(|clock| {
-            self.paused_at.unwrap_or(outer)[clock].saturating_sub(self.lag[clock])
-        })
+    fn clock(&self) -> LocalClock {
+        LocalClock::new(self.lag, self.paused_at)
     }
-}
 
-/// Leaves the frame as it was, also for a caller that catches a panic.
-struct Entered<'a, W>(&'a mut Frame<W>, Option<OwnTime>, Carry, u32);
+    #[inline(always)]
+    fn is_shifted(&self) -> bool {
+        self.paused_at.is_some() || self.lag[0] | self.lag[1] | self.lag[2] != 0
+    }
 
-impl<W> Drop for Entered<'_, W> {
-    fn drop(&mut self) {
-        let turn = &mut self.0.ledger.turn;
-        (turn.own_time, turn.carry, turn.strand) = (self.1, self.2, self.3);
+    pub(super) fn ensure_id(&mut self, context: &mut Context) -> u64 {
+        self.branch.ensure_id(context)
+    }
+
+    fn show_own_clocks(&self, context: &mut Context) {
+        let View { now, delta, mode } = *context.view();
+        let mode = if self.paused_at.is_some() { Mode::Held } else { mode };
+        context.set_view(View { now: self.clock().read(now), delta, mode });
+    }
+
+    /// As [`Branch::poll_as`]. One that is asleep has reported its deadlines, on the outer clocks.
+    #[inline(always)]
+    pub(super) fn poll<W>(
+        &mut self,
+        world: &mut W,
+        frame: &mut Frame<W>,
+        inherits: bool,
+    ) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        let outer = Restore::new(frame);
+        let context = outer.frame.context_mut();
+        let (mark, carry, is_shifted) = (context.mark(), context.carry(), self.is_shifted());
+        if is_shifted {
+            self.show_own_clocks(context);
+        }
+        if self.branch.has_started() {
+            context.set_carry(Carry::NONE);
+        }
+        let poll = self.branch.poll_as(world, outer.frame, inherits);
+        let context = outer.frame.context_mut();
+        match poll {
+            Poll::Ready(_) => return poll,
+            Poll::NextTick => {}
+            Poll::Asleep => self.branch.report(context),
+        }
+        context.set_carry(carry);
+        if is_shifted {
+            self.translate_deadlines(context, mark);
+        }
+        if self.paused_at.is_some() { Poll::Asleep } else { poll }
+    }
+
+    fn translate_deadlines(&self, context: &mut Context, mark: usize) {
+        for (clock, due) in Clock::ALL.into_iter().zip(context.take_deadlines(mark)) {
+            context.report_deadline(clock, self.clock().to_parent(clock, due));
+        }
     }
 }
 
 impl<W, M: Script<W>> Script<W> for Strand<M> {
     type Output = M::Output;
 
+    #[inline]
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
-        let holding = self.paused_at.is_some() || frame.is_held();
-        let own = OwnTime {
-            now: self.clocks(frame.ledger.local_now()),
-            delta: frame.delta_nanos(),
-            holding,
-            repeating: frame.ledger.turn.is_repeating(),
+        let due = match self.poll(world, frame, true) {
+            Poll::Ready(output) => return CoroutineState::Complete(output),
+            Poll::NextTick => 0,
+            Poll::Asleep => NEVER,
         };
-        let turn = &mut frame.ledger.turn;
-        let (first, outer, carry, strand) =
-            (turn.registered.len(), turn.own_time.replace(own), turn.carry, turn.strand);
-        let entered = Entered(frame, outer, carry, strand);
-        if let Some(output) = self.branch.poll(world, entered.0) {
-            return CoroutineState::Complete(output);
-        }
-        for (armed, _) in entered.0.ledger.turn.registered[first..]
-            .iter_mut()
-            .filter(|_| holding || self.lag != [0; 3])
-        {
-            *armed = match *armed {
-                Armed::Timer(..) | Armed::Ready if holding => Armed::Never,
-                Armed::Timer(clock, deadline) => {
-                    Armed::Timer(clock, deadline.delayed(self.lag[clock as usize]))
-                }
-                other => other,
-            };
-        }
+        // Any report keeps the task out of the loop for plain ones, which would not notice if its
+        // owner dropped this strand.
+        frame.context_mut().report_deadline(Clock::Frames, due);
         CoroutineState::Yielded(REGISTERED)
     }
 
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        let outer = Restore::new(frame);
+        self.show_own_clocks(outer.frame.context_mut());
+        self.branch.stop(world, outer.frame);
+    }
+
     fn describe(&self, clocks: &Clocks) -> Call {
-        self.branch.describe::<W>(&Clocks(self.clocks(clocks.0)))
+        self.branch.describe::<W>(&Clocks(self.clock().read(clocks.0)))
     }
 
     script_of_branch!();

@@ -7,7 +7,9 @@
 use core::marker::PhantomData;
 
 use super::exit::Step;
-use crate::{Context, Frame, Wait};
+use crate::frame::Frame;
+use crate::generator::Context;
+use crate::wait::Wait;
 
 pub struct ScriptStep<S, W, X>(pub fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>) -> X);
 

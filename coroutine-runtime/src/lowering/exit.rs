@@ -9,7 +9,10 @@ use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::ops::ControlFlow;
 
-use crate::{Context, Coroutine, CoroutineState, Frame, Lent, Script, Sent, Shared, Wait};
+use crate::frame::Frame;
+use crate::generator::{Context, Coroutine, CoroutineState, Lent, Sent, Shared};
+use crate::script::Script;
+use crate::wait::Wait;
 
 /// The return type of a step closure.
 pub trait Exit {

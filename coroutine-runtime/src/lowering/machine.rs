@@ -7,10 +7,14 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
 use super::code::{Code, GeneratorStep, ScriptStep};
+use super::diagram::diagram;
 use super::exit::{Exit, Step};
-use crate::{
-    Call, Clocks, Context, Coroutine, CoroutineState, Frame, NotClone, Script, Wait, inspect,
-};
+use crate::frame::Frame;
+use crate::generator::{Context, Coroutine, CoroutineState};
+use crate::inspect::{Call, Clocks};
+use crate::script::{NotClone, Script};
+use crate::unwind::Unwind;
+use crate::wait::Wait;
 
 /// Its name, its file, its outline, and the line in the file of each line of the outline.
 ///
@@ -129,7 +133,8 @@ pub fn unit_abilities((): &()) -> Abilities<()> {
     Abilities { failure: |()| None, clone: |()| Some(()) }
 }
 
-/// Drops what is still in the enum if a step unwinds.
+/// Drops what is still in a generator's enum if a step unwinds. A script keeps that, as its callers'
+/// `defer!`s have yet to run.
 struct Unwinding<'a, S: State<W>, W>(&'a mut S, PhantomData<W>);
 
 impl<S: State<W>, W> Drop for Unwinding<'_, S, W> {
@@ -143,10 +148,8 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     state: &mut S,
     code: impl FnOnce(&mut S, &mut Step<Y>) -> X,
 ) -> CoroutineState<Y, X::Output> {
-    let (guard, mut step) =
-        (Unwinding(state, PhantomData), Step { yielded: None, stopping: false });
-    let exit = code(guard.0, &mut step);
-    core::mem::forget(guard);
+    let mut step = Step { yielded: None, stopping: false };
+    let exit = code(state, &mut step);
     if let Some(value) = step.yielded {
         return CoroutineState::Yielded(value);
     }
@@ -174,8 +177,9 @@ where
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
         let mut state = core::mem::replace(&mut self.state, S::ended(true));
+        let mut unwind = Unwind::default();
         if let Some(child) = state.child_mut() {
-            child.stop_child(world, frame);
+            unwind.postpone(|| child.stop_child(world, frame));
         }
         // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
         if S::DEFERS && matches!(state.position(), Position::At(1..)) {
@@ -186,6 +190,7 @@ where
                 &mut Step { yielded: None, stopping: true },
             );
         }
+        unwind.resume();
     }
 
     #[inline(always)]
@@ -226,7 +231,7 @@ where
     }
 
     fn diagram(&self) -> Option<String> {
-        Some(inspect::diagram(S::FUNCTION))
+        Some(diagram(S::FUNCTION.0, S::FUNCTION.2, S::FUNCTION.3))
     }
 }
 
@@ -242,15 +247,18 @@ where
 
     #[inline(always)]
     fn resume(&mut self, input: <C as Context<'_>>::Input) -> CoroutineState<Y, X::Output> {
-        advance(
-            &mut self.state,
+        let guard = Unwinding(&mut self.state, PhantomData);
+        let result = advance(
+            guard.0,
             #[inline(always)]
             |state, step| (self.code.0)().0(state, input, step),
-        )
+        );
+        core::mem::forget(guard);
+        result
     }
 
     fn diagram(&self) -> Option<String> {
-        Some(inspect::diagram(S::FUNCTION))
+        Some(diagram(S::FUNCTION.0, S::FUNCTION.2, S::FUNCTION.3))
     }
 }
 

@@ -6,10 +6,12 @@
 mod array;
 mod code;
 pub mod cursor;
+mod diagram;
 mod exit;
 mod machine;
 mod probe;
 pub mod savable;
+mod subscription;
 mod verdict;
 
 pub use core::convert::{Infallible, identity};
@@ -30,6 +32,7 @@ pub use machine::{
 pub use probe::probe;
 #[cfg(feature = "serde")]
 pub use serde;
+pub use subscription::{subscribe, unsubscribe};
 pub use verdict::{Borrowed, holds};
 
 pub use crate::{
@@ -62,7 +65,7 @@ pub mod inert {
     }
 
     pub use crate::{
-        __inert as wait_until, __inert as wait_while, __inert as yield_,
+        __inert as subscribe, __inert as wait_until, __inert as wait_while, __inert as yield_,
         __inert_call as yield_from, __inert_defer as defer,
     };
 }

@@ -1,48 +1,57 @@
-//! Format 1, as docs/save-format.md describes it. Released saves have to load for ever, so neither
-//! these types nor the checksum may change: a new format gets new types and a migration.
+//! The types of a save, as docs/save-format.md describes them. Released saves have to load for
+//! ever, so what format 1 has may not change: format 2 is that and an [`Extension`].
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::scheduler::clock::{Clock, Times};
-use crate::scheduler::map::Topic;
-use crate::scheduler::{FNV_START, fnv};
-use crate::{CoroutineId, Ending, Owner};
+use crate::fault::Ending;
+use crate::ids::{CoroutineId, Owner};
+use crate::time::{Clock, Times};
+use crate::wait::{Key, Topic};
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// A saved scheduler, ready for any serde format. See [`Registry::save`](crate::Registry::save).
 ///
 /// It can also be a field of the game's own save, and be loaded with
 /// [`Registry::open`](crate::Registry::open).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Save(pub(super) Contents);
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Save {
+#[serde(rename = "Save", deny_unknown_fields)]
+pub(super) struct Contents {
     #[serde(deserialize_with = "known_format")]
-    pub(super) format: u32,
-    pub(super) grouped: bool,
-    pub(super) clocks: Times,
-    pub(super) delta: u64,
-    pub(super) time_scale_bits: u32,
-    pub(super) next_serial: u64,
-    pub(super) next_signal: u64,
-    pub(super) end_of_frame_was_called: bool,
-    pub(super) functions: Vec<Function>,
-    pub(super) coroutines: Vec<Coroutine>,
-    pub(super) stopped: Vec<Machine>,
-    pub(super) endings: Vec<(CoroutineId, Ending)>,
-    pub(super) forgotten_below: u64,
+    pub format: u32,
+    pub grouped: bool,
+    pub clocks: Times,
+    pub delta: u64,
+    pub time_scale_bits: u32,
+    pub next_serial: u64,
+    pub next_signal: u64,
+    pub end_of_frame_was_called: bool,
+    pub functions: Vec<Function>,
+    pub coroutines: Vec<Coroutine>,
+    pub stopped: Vec<Machine>,
+    pub endings: Vec<(CoroutineId, Ending)>,
+    pub forgotten_below: u64,
     /// In hexadecimal, as some JSON tools would round a number this large.
-    pub(super) checksum: String,
+    pub checksum: String,
+    /// `None` in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extension: Option<Extension>,
 }
 
 fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     match u32::deserialize(deserializer)? {
-        FORMAT => Ok(FORMAT),
+        known @ 1..=FORMAT => Ok(known),
         other => Err(serde::de::Error::custom(format_args!(
-            "it has format {other}, and this version reads format {FORMAT}"
+            "it has format {other}, and this version reads formats 1 to {FORMAT}"
         ))),
     }
 }
@@ -74,7 +83,7 @@ pub(super) struct Coroutine {
     /// How long it has been paused in all.
     pub lag: Times,
     pub awake: bool,
-    /// Its machine keeps several waits, and has to be told which of them have fired.
+    /// The waits are those of its branches. From format 2 on, only their timers are listed here.
     pub several: bool,
     pub waits: Vec<Waiting>,
 }
@@ -105,77 +114,121 @@ pub(super) enum Waiting {
     },
 }
 
-struct Sum(u64);
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Extension {
+    pub next_sequence: u64,
+    /// As `forgotten_below` and `endings`, for the newer generation of endings.
+    pub recent_from: u64,
+    pub recent_endings: Vec<(CoroutineId, Ending)>,
+    /// For the coroutines that have any, in their order.
+    pub scopes: Vec<Scopes>,
+}
 
-impl Sum {
-    fn numbers(&mut self, numbers: &[u64]) {
-        self.0 = numbers.iter().fold(self.0, |hash, number| fnv(hash, &number.to_le_bytes()));
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Scopes {
+    pub coroutine: CoroutineId,
+    /// It has not run since it was loaded from format 1, and these stand for the waits that it had.
+    pub inherited: bool,
+    /// Each comes after its parent.
+    pub list: Vec<Scope>,
+}
 
-    fn text(&mut self, text: &str) {
-        self.numbers(&[text.len() as u64]);
-        self.0 = fnv(self.0, text.as_bytes());
-    }
+/// The coroutine's own code, with id 0, or one of its branches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Scope {
+    pub id: u64,
+    pub parent: u64,
+    pub key: Option<(Key, Option<Ending>)>,
+    pub woken: bool,
+    pub mailboxes: Vec<Mailbox>,
+}
 
-    fn list<T>(&mut self, list: &[T], mut add: impl FnMut(&mut Self, &T)) {
-        self.numbers(&[list.len() as u64]);
-        list.iter().for_each(|item| add(self, item));
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Mailbox {
+    pub channel: u64,
+    /// How many times the scope has subscribed, and from which sequence number on.
+    pub subscription: Option<(u32, u64)>,
+    pub events: Vec<Event>,
+}
 
-    fn machine(&mut self, machine: &Machine) {
-        self.numbers(&[machine.id.0, machine.function.into()]);
-        self.text(&machine.state);
-    }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Event {
+    pub sequence: u64,
+    pub key: String,
+    pub payload: String,
+}
 
-    fn coroutine(&mut self, coroutine: &Coroutine) {
-        self.machine(&coroutine.machine);
-        self.list(coroutine.name.as_slice(), |sum, name| sum.text(name));
-        self.list(coroutine.owner.as_slice(), |sum, owner| sum.numbers(&[owner.0]));
-        self.numbers(&[coroutine.paused.into(), coroutine.awake.into(), coroutine.several.into()]);
-        self.numbers(&coroutine.lag);
-        self.list(&coroutine.waits, |sum, wait| match *wait {
-            Waiting::Woken => sum.numbers(&[0]),
-            Waiting::Expired { clock, late } => sum.numbers(&[1, clock as u64, late]),
-            Waiting::Timer { clock, left, slack } => {
-                sum.numbers(&[2, clock as u64, left, slack.into()])
-            }
-            Waiting::Key { topic, value, fired } => {
-                sum.numbers(&[3, topic as u64, value, fired.map_or(0, |ending| ending as u64 + 1)])
-            }
-            Waiting::Event { channel, ref key, ref payload } => {
-                sum.numbers(&[4, channel]);
-                sum.text(key);
-                sum.text(payload);
-            }
-        });
+impl Serialize for Save {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
     }
 }
 
-impl Save {
-    /// Covers every field but `checksum`.
-    pub(super) fn sum(&self) -> u64 {
-        let mut sum = Sum(FNV_START);
-        sum.numbers(&[
-            self.format.into(),
-            self.grouped.into(),
-            self.delta,
-            self.time_scale_bits.into(),
-        ]);
-        sum.numbers(&[
-            self.next_serial,
-            self.next_signal,
-            self.end_of_frame_was_called.into(),
-            self.forgotten_below,
-        ]);
-        sum.numbers(&self.clocks);
-        sum.list(&self.functions, |sum, function| {
-            let (Function::Registered(text) | Function::Unregistered(text)) = function;
-            sum.numbers(&[matches!(function, Function::Registered(_)).into()]);
-            sum.text(text);
-        });
-        sum.list(&self.coroutines, Sum::coroutine);
-        sum.list(&self.stopped, Sum::machine);
-        sum.list(&self.endings, |sum, &(id, ending)| sum.numbers(&[id.0, ending as u64]));
-        sum.0
+const FIELDS: [&str; 15] = [
+    "format",
+    "grouped",
+    "clocks",
+    "delta",
+    "time_scale_bits",
+    "next_serial",
+    "next_signal",
+    "end_of_frame_was_called",
+    "functions",
+    "coroutines",
+    "stopped",
+    "endings",
+    "forgotten_below",
+    "checksum",
+    "extension",
+];
+
+/// A binary format cannot tell that a field is missing, and would read the game's next one instead.
+impl<'de> Deserialize<'de> for Save {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_struct("Save", &FIELDS, AnyFormat).map(Self)
+    }
+}
+
+struct AnyFormat;
+
+impl<'de> Visitor<'de> for AnyFormat {
+    type Value = Contents;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a saved scheduler")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Contents, A::Error> {
+        Contents::deserialize(MapAccessDeserializer::new(fields))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Contents, A::Error> {
+        let common = First(&mut fields, FIELDS.len() - 1);
+        let mut contents = Contents::deserialize(SeqAccessDeserializer::new(common))?;
+        if contents.format > 1 {
+            contents.extension = fields.next_element()?.flatten();
+        }
+        Ok(contents)
+    }
+}
+
+/// The first so many elements of a sequence.
+struct First<A>(A, usize);
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for First<A> {
+    type Error = A::Error;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, A::Error> {
+        let Some(left) = self.1.checked_sub(1) else { return Ok(None) };
+        self.1 = left;
+        self.0.next_element_seed(seed)
     }
 }

@@ -3,18 +3,22 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::Any;
 
-use super::format::{Coroutine, FORMAT, Function, Machine, Save, Waiting};
-use super::{Entry, Registry, SaveError};
-use crate::Snapshot;
-use crate::scheduler::clock::Clock;
-use crate::scheduler::lane::Handle;
-use crate::scheduler::ledger::Location;
-use crate::scheduler::lists::Role;
-use crate::scheduler::mail::Post;
-use crate::scheduler::map::Key;
-use crate::scheduler::task::{Status, Task};
+use super::checksum::checksum;
+use super::errors::SaveError;
+use super::format::{
+    Contents, Coroutine, Event, Extension, FORMAT, Function, Machine, Mailbox, Save, Scope, Scopes,
+    Waiting,
+};
+use super::registry::{Entry, Registry};
+use crate::scheduler::Snapshot;
+use crate::scheduler::pool::Pools;
+use crate::state::endings::Generation;
+use crate::state::export::{self, Awaited};
+use crate::state::payloads::{Letter, Payloads};
+use crate::state::whole::{Location, State};
+use crate::time::{Clock, NEVER, Times};
+use crate::wait::Key;
 
 impl<W: 'static> Registry<W> {
     /// Turns a snapshot into something that any serde format can write.
@@ -24,7 +28,7 @@ impl<W: 'static> Registry<W> {
     /// If a machine or an undelivered event could not be loaded again. Each is read back to see.
     pub fn save(&self, snapshot: &Snapshot<W>) -> Result<Save, SaveError> {
         let save = Writer::new(self, snapshot, true).save()?;
-        Ok(Save { checksum: format!("{:016x}", save.sum()), ..save })
+        Ok(Save(Contents { checksum: format!("{:016x}", checksum(&save)), ..save }))
     }
 
     /// A hash of all that a save would hold, for finding desyncs. It is equal across processes and
@@ -34,13 +38,14 @@ impl<W: 'static> Registry<W> {
     ///
     /// As [`save`](Self::save).
     pub fn checksum(&self, snapshot: &Snapshot<W>) -> Result<u64, SaveError> {
-        Ok(Writer::new(self, snapshot, false).save()?.sum())
+        Ok(checksum(&Writer::new(self, snapshot, false).save()?))
     }
 }
 
 struct Writer<'a, W> {
     registry: &'a Registry<W>,
-    snapshot: &'a Snapshot<W>,
+    state: &'a State,
+    pools: &'a Pools<W>,
     /// For each pool.
     entries: Vec<Option<&'a Entry<W>>>,
     reads_back: bool,
@@ -48,47 +53,54 @@ struct Writer<'a, W> {
 
 impl<'a, W: 'static> Writer<'a, W> {
     fn new(registry: &'a Registry<W>, snapshot: &'a Snapshot<W>, reads_back: bool) -> Self {
-        let shelves = snapshot.books.shelves.iter();
-        let entries = shelves
-            .map(|shelf| {
-                registry.functions.iter().find(|entry| Some(entry.type_id) == shelf.type_id)
-            })
-            .collect();
-        Self { registry, snapshot, entries, reads_back }
+        let (state, pools) = snapshot.contents();
+        let entries =
+            state.functions.iter().map(|(type_id, _)| registry.function_by_type(type_id?));
+        Self { registry, state, pools, entries: entries.collect(), reads_back }
     }
 
-    fn save(&self) -> Result<Save, SaveError> {
-        let books = &self.snapshot.books;
-        let mut tasks: Vec<_> = books.all().collect();
-        tasks.sort_by_key(|&task| books.id(task));
-        let functions = self.entries.iter().zip(&books.shelves).map(|(entry, shelf)| {
-            entry.map_or_else(
-                || Function::Unregistered(shelf.function.clone()),
-                |entry| Function::Registered(entry.key.clone()),
-            )
+    fn save(&self) -> Result<Contents, SaveError> {
+        let (state, settings) = (self.state, self.state.settings);
+        let (mut coroutines, mut scopes) = (Vec::with_capacity(state.tasks.len()), Vec::new());
+        for handle in state.tasks_by_id() {
+            let (location, task) = (state.location(handle), export::export(state, handle));
+            coroutines.push(self.coroutine(location, &task)?);
+            if task.inherits_waits || !task.scopes.is_empty() {
+                let list =
+                    task.scopes.iter().map(|scope| self.scope(scope)).collect::<Result<_, _>>()?;
+                scopes.push(Scopes {
+                    coroutine: location.id,
+                    inherited: task.inherits_waits,
+                    list,
+                });
+            }
+        }
+        let functions = self.entries.iter().zip(state.functions.iter()).map(|pair| match pair {
+            (Some(entry), _) => Function::Registered(entry.key.clone()),
+            (None, (_, name)) => Function::Unregistered(name.into()),
         });
-        Ok(Save {
+        // A machine that panicked while it was dropped has left nothing to clean up.
+        let stopped = state.pending_clean_ups().iter();
+        let stopped = stopped.filter(|at| self.pools.get(at.pool).machine(at.index).is_some());
+        let [(forgotten_below, endings), (recent_from, recent_endings)] =
+            state.endings.generations().map(Generation::to_parts);
+        let next_sequence = settings.next_sequence;
+        Ok(Contents {
             format: FORMAT,
-            grouped: books.grouped,
-            clocks: books.now,
-            delta: books.delta,
-            time_scale_bits: books.time_scale.to_bits(),
-            next_serial: books.next_serial,
-            next_signal: books.next_signal,
-            end_of_frame_was_called: books.end_of_frame_was_called,
+            grouped: settings.grouped,
+            clocks: state.timers.now(),
+            delta: settings.delta,
+            time_scale_bits: settings.time_scale.to_bits(),
+            next_serial: settings.next_serial,
+            next_signal: settings.next_signal,
+            end_of_frame_was_called: settings.end_of_frame_was_called,
             functions: functions.collect(),
-            coroutines: tasks
-                .into_iter()
-                .map(|task| self.coroutine(task))
-                .collect::<Result<_, _>>()?,
-            stopped: books
-                .stopped
-                .iter()
-                .map(|&stopped| self.machine(stopped))
-                .collect::<Result<_, _>>()?,
-            endings: books.endings.iter().copied().collect(),
-            forgotten_below: books.forgotten_below,
+            coroutines,
+            stopped: stopped.map(|&at| self.machine(at)).collect::<Result<_, _>>()?,
+            endings,
+            forgotten_below,
             checksum: String::new(),
+            extension: Some(Extension { next_sequence, recent_from, recent_endings, scopes }),
         })
     }
 
@@ -96,8 +108,8 @@ impl<'a, W: 'static> Writer<'a, W> {
         &self,
         Location { id, pool: function, index }: Location,
     ) -> Result<Machine, SaveError> {
-        let pool = &self.snapshot.pools[usize::from(function)];
-        let (machine, name): (&dyn Any, _) = pool.machine(index);
+        let pool = self.pools.get(function);
+        let (machine, name) = pool.machine(index).zip(pool.name(index)).expect("it has a machine");
         let entry = self.entries[usize::from(function)].ok_or(SaveError::Unregistered(name))?;
         let state = (entry.write)(machine).map_err(|reason| SaveError::Unwritable(name, reason))?;
         if self.reads_back {
@@ -106,65 +118,69 @@ impl<'a, W: 'static> Writer<'a, W> {
         Ok(Machine { id, function, state })
     }
 
-    fn coroutine(&self, task: Handle) -> Result<Coroutine, SaveError> {
-        let books = &self.snapshot.books;
-        let (state, tags) = (books.task(task), books.tags(task));
-        let (now, local) = (books.frozen_now(task), books.local_now(task));
-        let (mut waits, is_awake) = (Vec::new(), books.is_awake(task));
-        for node in books.nodes(task).map(|node| &books.lists[node]) {
-            let (topic, value) = (node.key.0, node.key.1);
-            waits.push(match node.role {
-                Role::Listed => Waiting::Key { topic, value, fired: None },
-                Role::Fired(ending) => Waiting::Key { topic, value, fired: Some(ending) },
-                Role::Letter => self.event(value, books.post.payload(node.previous, node.next))?,
-                Role::Timer(_) => continue,
-            });
-        }
-        waits.reverse();
-        for (clock, timer) in Clock::ALL.into_iter().zip(books.timers(task)) {
-            waits.extend(timer.map(|timer| Waiting::Timer {
-                clock,
-                left: timer.due.saturating_sub(now[clock as usize]),
-                slack: timer.slack,
-            }));
-        }
-        match state.status {
-            Status::Solo | Status::InPhase => waits
-                .push(books.unlisted_key(task).map_or(Waiting::Woken, |Key(topic, value)| {
-                    Waiting::Key { topic, value, fired: None }
-                })),
-            Status::Woken => waits.push(Waiting::Woken),
-            Status::Expired => {
-                let clock = state.clock();
-                waits.push(Waiting::Expired { clock, late: state.lateness(now[clock as usize]) })
-            }
-            _ => {}
-        }
+    fn coroutine(&self, location: Location, task: &export::Task) -> Result<Coroutine, SaveError> {
+        let (tags, now) = (self.state.tags(location.id), self.state.timers.now());
         Ok(Coroutine {
-            machine: self.machine(books.location(task))?,
+            machine: self.machine(location)?,
             name: tags.name.map(String::from),
             owner: tags.owner,
-            paused: state.has(Task::PAUSED),
-            lag: core::array::from_fn(|clock| books.now[clock] - local[clock]),
-            awake: state.has(Task::DUE) || is_awake,
-            several: state.status == Status::Registered,
-            waits,
+            paused: task.paused,
+            lag: task.lag,
+            awake: task.awake,
+            several: matches!(task.awaited, Awaited::Branches(_)),
+            waits: waits(task, core::array::from_fn(|clock| now[clock] - task.lag[clock])),
         })
     }
 
-    fn event(
-        &self,
-        channel: u64,
-        (payload, name): (&dyn Any, &'static str),
-    ) -> Result<Waiting, SaveError> {
-        let entry = self.registry.events.iter().find(|entry| entry.type_id == payload.type_id());
+    fn scope(&self, scope: &export::Scope) -> Result<Scope, SaveError> {
+        let mailbox = |&export::Mailbox { channel, subscription, ref letters }| {
+            let events =
+                letters.iter().map(|&letter| self.event(letter)).collect::<Result<_, _>>()?;
+            Ok(Mailbox { channel, subscription, events })
+        };
+        let mailboxes = scope.mailboxes.iter().map(mailbox).collect::<Result<_, _>>()?;
+        Ok(Scope {
+            id: scope.id,
+            parent: scope.parent,
+            key: scope.key,
+            woken: scope.is_woken,
+            mailboxes,
+        })
+    }
+
+    fn event(&self, letter: Letter) -> Result<Event, SaveError> {
+        let (payload, name) = self.state.events.mail.payloads().get(letter);
+        let entry = self.registry.event_by_type(payload.type_id());
         let entry = entry.ok_or(SaveError::UnregisteredEvent(name))?;
         let payload =
             (entry.write)(payload).map_err(|reason| SaveError::Unwritable(name, reason))?;
         if self.reads_back {
-            (entry.read)(&payload, &mut Post::default(), channel)
+            (entry.read)(&payload, &mut Payloads::default(), 0)
                 .map_err(|reason| SaveError::Unwritable(name, reason))?;
         }
-        Ok(Waiting::Event { channel, key: entry.key.clone(), payload })
+        Ok(Event { sequence: letter.sequence(), key: entry.key.clone(), payload })
     }
+}
+
+/// `now` is the time on the task's own clocks.
+fn waits(task: &export::Task, now: Times) -> Vec<Waiting> {
+    let timer = |clock: Clock, due: u64, slack| Waiting::Timer {
+        clock,
+        left: due.saturating_sub(now[clock as usize]),
+        slack,
+    };
+    let only = match task.awaited {
+        Awaited::Branches(deadlines) => {
+            let set = Clock::ALL.into_iter().zip(deadlines).filter(|&(_, due)| due != NEVER);
+            return set.map(|(clock, due)| timer(clock, due, 0)).collect();
+        }
+        Awaited::Timer(clock, deadline) if task.awake => {
+            Waiting::Expired { clock, late: deadline.lateness(now[clock as usize]) }
+        }
+        Awaited::Timer(clock, deadline) => timer(clock, deadline.due, deadline.slack),
+        Awaited::Key(Key(topic, value), fired) => Waiting::Key { topic, value, fired },
+        Awaited::Nothing if task.awake => Waiting::Woken,
+        Awaited::Nothing | Awaited::NextTick => return Vec::new(),
+    };
+    Vec::from([only])
 }

@@ -1,87 +1,51 @@
-//! The machines of one function, side by side, behind a pointer that forgets their type.
+//! The machines of one function, side by side, and the loops into which their step is inlined.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::TypeId;
-use core::ops::{Deref, DerefMut};
+use core::any::Any;
 
-use super::batch::{Due, Ticket, warm};
-use super::bits::take_lowest;
-use super::lane::{Row, Run};
-use super::places::Moves;
-use super::resume::{resume_each, resume_one, resume_rows, resume_run};
-use crate::{Call, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
+use crate::collections::bits::take_lowest;
+use crate::collections::erased::Erased;
+use crate::collections::places::put;
+use crate::context::fields::{Context, Habit};
+use crate::context::lookahead::Upcoming;
+use crate::context::resume::Work;
+use crate::fault::{Cause, Ending};
+use crate::frame::{Arrivals, Frame};
+use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks};
+use crate::script::{NotClone, Script};
+use crate::state::tasks::Batch;
+use crate::state::whole::Location;
+use crate::wait::Wait;
 
-pub(crate) struct Store<M> {
-    pub machines: Vec<Option<M>>,
-    /// In a frame's store: what was spawned during a step, when the scheduler's own was in use.
-    pub arrivals: Vec<(u32, M)>,
-}
+/// Fewer machines side by side are not worth the loop for runs.
+const SHORTEST_RUN: u32 = 16;
 
-/// A [`Store`] of any type.
-pub(crate) trait Pool<W> {
-    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run);
-    fn resume_rows(&mut self, world: &mut W, frame: &mut Frame<W>, row: Row);
-    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize;
-    /// Loads the machines of `due` into the cache: all, or those in a chain of links from a start.
-    fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>);
+struct Machines<M>(Vec<Option<M>>);
+
+/// The [`Machines`] of any type.
+pub(crate) trait Pool<W>: Any {
+    /// Resumes `work`, and further claims for as long as they are for this pool and the scheduler
+    /// has no chores. Gives a claim that is for another.
+    fn resume(&mut self, world: &mut W, frame: &mut Frame<W>, work: Work) -> Option<Work>;
+    /// Loads its machines among `tasks` into the cache.
+    fn warm(&self, pool: u16, tasks: &[Upcoming]);
+    /// Steps the upcoming tasks for as long as they are of `pool`, which is this. Gives false if the
+    /// rest have to be claimed as usual.
+    fn resume_upcoming(&mut self, world: &mut W, frame: &mut Frame<W>, pool: u16) -> bool;
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
-    fn discard(&mut self, index: u32);
-    fn shift(&mut self, moves: Moves);
-    fn move_arrivals(&mut self, pool: &mut Slot<W>);
     fn check_clone(&self) -> Result<(), NotClone>;
-    fn copy_into(&self, pool: &mut Slot<W>) -> Result<(), NotClone>;
+    fn copy_into(&self, pools: &mut Pools<W>, pool: u16) -> Result<(), NotClone>;
     fn name(&self, index: u32) -> Option<&'static str>;
     /// The machine and its size.
     fn describe(&self, index: u32, clocks: &Clocks) -> (Call, usize);
     #[cfg(feature = "serde")]
-    fn machine(&self, index: u32) -> (&dyn core::any::Any, &'static str);
+    fn machine(&self, index: u32) -> Option<&dyn Any>;
 }
 
-/// Its size is a power of two, as the loop over mixed functions indexes these twice for each step.
-#[repr(align(64))]
-pub(crate) struct Slot<W> {
-    /// A `Store` of the type that `machine` names. Both are only set by [`Slot::new`].
-    pool: Box<dyn Pool<W>>,
-    machine: TypeId,
-    /// It is not in the vtable, so that a loop over mixed functions can load it a call ahead.
-    pub resume_one: ResumeOne<W>,
-    /// `u16::MAX`, except while a batch is sorted by pool.
-    pub last_due: u16,
-    pub is_quiet: bool,
-}
-
-pub(crate) type ResumeOne<W> = fn(&mut Slot<W>, &mut W, &mut Frame<W>, Ticket, u32) -> bool;
-
-impl<W> Slot<W> {
-    /// `Any` would do this with a virtual call, which costs as much as the rest of a spawn.
-    #[inline(always)]
-    #[allow(unsafe_code)]
-    pub fn downcast<M: 'static>(&mut self) -> Option<&mut Store<M>> {
-        if self.machine != TypeId::of::<M>() {
-            return None;
-        }
-        // SAFETY: `pool` is a `Store<M>`, as `machine` says, and it is borrowed through `self`.
-        Some(unsafe { &mut *(&raw mut *self.pool).cast() })
-    }
-}
-
-impl<W> Deref for Slot<W> {
-    type Target = dyn Pool<W>;
-
-    fn deref(&self) -> &Self::Target {
-        &*self.pool
-    }
-}
-
-impl<W> DerefMut for Slot<W> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut *self.pool
-    }
-}
-
-/// The type of a slot that no machine has been put in.
+/// The machines of a pool that none has been put in.
 enum Vacant {}
 
 impl<W> Script<W> for Vacant {
@@ -92,128 +56,433 @@ impl<W> Script<W> for Vacant {
     }
 }
 
-impl<W: 'static> Slot<W> {
+/// A pool for each function, by its number.
+pub(crate) struct Pools<W>(Vec<Entry<W>>);
+
+/// Resumes one task of a claim, given its position and the place of its machine.
+pub(super) type ResumeOne<W> = fn(&mut Entry<W>, &mut W, &mut Frame<W>, u32, u32) -> bool;
+
+/// Its size is a power of two, as the loop over mixed functions indexes these twice for each step.
+#[repr(align(64))]
+pub(super) struct Entry<W> {
+    pool: Erased<dyn Pool<W>>,
+    /// It is not in the vtable, so that a loop over mixed functions can load it a call ahead.
+    resume_one: ResumeOne<W>,
+}
+
+impl<W: 'static> Entry<W> {
     fn new<M: Script<W> + 'static>() -> Self {
         Self {
-            pool: Box::new(Store::<M> { machines: Vec::new(), arrivals: Vec::new() }),
-            machine: TypeId::of::<M>(),
+            pool: Erased::new(Box::new(Machines::<M>(Vec::new()))),
             resume_one: resume_one::<W, M>,
-            last_due: u16::MAX,
-            is_quiet: !M::uses_frame(),
         }
     }
 
-    pub fn vacant() -> Self {
-        Self::new::<Vacant>()
-    }
-
-    /// Its store, which is replaced if it is not one for `M`.
-    pub fn store<M: Script<W> + 'static>(&mut self) -> &mut Store<M> {
-        if self.machine != TypeId::of::<M>() {
-            *self = Self::new::<M>();
-        }
-        self.downcast().expect("it was just checked")
-    }
-}
-
-/// Adds vacant slots if need be.
-#[inline]
-pub(crate) fn slot<W: 'static>(pools: &mut Vec<Slot<W>>, pool: u16) -> &mut Slot<W> {
-    if pools.len() <= pool.into() {
-        pools.resize_with(usize::from(pool) + 1, Slot::vacant);
-    }
-    &mut pools[usize::from(pool)]
-}
-
-impl<M> Store<M> {
     #[inline(always)]
-    pub fn put(&mut self, index: u32, machine: M) {
-        match self.machines.get_mut(index as usize) {
-            Some(place) => *place = Some(machine),
-            None => self.machines.push(Some(machine)),
-        }
-    }
-
-    fn get(&self, index: u32) -> &M {
-        self.machines[index as usize].as_ref().expect("a coroutine has a machine")
+    pub fn resume_one(&self) -> ResumeOne<W> {
+        self.resume_one
     }
 }
 
-impl<W: 'static, M: Script<W> + 'static> Pool<W> for Store<M> {
-    fn resume_run(&mut self, world: &mut W, frame: &mut Frame<W>, run: Run) {
-        resume_run(&mut self.machines, world, frame, run);
+impl<W> Default for Pools<W> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<W: 'static> Pools<W> {
+    #[inline(always)]
+    pub fn get(&self, pool: u16) -> &dyn Pool<W> {
+        &*self.0[usize::from(pool)].pool
     }
 
-    fn resume_each(&mut self, world: &mut W, frame: &mut Frame<W>, due: &[Due]) -> usize {
-        resume_each(&mut self.machines, world, frame, due)
+    #[inline(always)]
+    pub fn get_mut(&mut self, pool: u16) -> &mut dyn Pool<W> {
+        &mut *self.0[usize::from(pool)].pool
     }
 
-    fn resume_rows(&mut self, world: &mut W, frame: &mut Frame<W>, row: Row) {
-        assert!(!M::uses_frame(), "rows are for quiet machines");
-        resume_rows(&mut self.machines, world, frame, row);
+    #[inline(always)]
+    pub(super) fn entries(&mut self) -> &mut [Entry<W>] {
+        &mut self.0
     }
 
-    fn shift(&mut self, Moves { first, mut kept, mut to }: Moves) {
-        let machines = &mut self.machines[..];
-        while kept != 0 {
-            machines[to as usize] = machines[(first + take_lowest(&mut kept)) as usize].take();
-            to += 1;
+    /// The machines of `pool`, if they are of type `M`.
+    #[inline(always)]
+    pub fn downcast<M: 'static>(&mut self, pool: u16) -> Option<&mut Vec<Option<M>>> {
+        Some(&mut self.0.get_mut(usize::from(pool))?.pool.downcast::<Machines<M>>()?.0)
+    }
+
+    /// The machines of `pool`, which is emptied if they are of another type.
+    pub fn machines<M: Script<W> + 'static>(&mut self, pool: u16) -> &mut Vec<Option<M>> {
+        if self.downcast::<M>(pool).is_none() {
+            let len = self.0.len().max(usize::from(pool) + 1);
+            self.0.resize_with(len, Entry::new::<Vacant>);
+            self.0[usize::from(pool)] = Entry::new::<M>();
+        }
+        self.downcast(pool).expect("it was just checked")
+    }
+
+    /// Fails without copying anything, except for a boxed machine, which only shows while copying.
+    pub fn check_clone(&self) -> Result<(), NotClone> {
+        self.0.iter().try_for_each(|entry| entry.pool.check_clone())
+    }
+
+    pub fn copy_into(&self, copy: &mut Self) -> Result<(), NotClone> {
+        copy.0.truncate(self.0.len());
+        self.0
+            .iter()
+            .zip(0..=u16::MAX)
+            .try_for_each(|(entry, number)| entry.pool.copy_into(copy, number))
+    }
+}
+
+/// Machines that wait in a frame, with their places.
+struct Newcomers<W, M>(Vec<(u32, M)>, core::marker::PhantomData<fn(W)>);
+
+impl<W: 'static, M: Script<W> + 'static> Arrivals for Newcomers<W, M> {
+    fn move_into(&mut self, pools: &mut dyn Any, pool: u16) {
+        let pools: &mut Pools<W> =
+            pools.downcast_mut().expect("a frame and its pools share a world");
+        let machines = pools.machines::<M>(pool);
+        self.0.drain(..).for_each(|(index, machine)| put(machines, index, machine));
+    }
+}
+
+/// Leaves a new machine in the frame, as its pool may be the one that is running.
+pub(super) fn hold<W: 'static, M: Script<W> + 'static>(
+    frame: &mut Frame<W>,
+    at: Location,
+    machine: M,
+) {
+    let new = || {
+        let newcomers = Newcomers::<W, M>(Vec::new(), core::marker::PhantomData);
+        Erased::<dyn Arrivals>::new(Box::new(newcomers))
+    };
+    frame.arrivals_for::<Newcomers<W, M>>(at.pool, new).0.push((at.index, machine));
+}
+
+type Stepped<W, M> = CoroutineState<Wait, <M as Script<W>>::Output>;
+
+/// Tells the frame whose step is unwinding.
+struct Blame<'a, W>(&'a mut Frame<W>, u32);
+
+impl<W> Drop for Blame<'_, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.context_mut().set_current(self.1);
+    }
+}
+
+/// Steps the task at `position`. Gives what it did, unless that was only to repeat its habit.
+#[inline(always)]
+fn step<W, M: Script<W>>(
+    place: &mut Option<M>,
+    world: &mut W,
+    frame: &mut Frame<W>,
+    position: u32,
+    habit: impl FnOnce(&Context) -> Habit,
+) -> Option<Stepped<W, M>> {
+    let Some(machine) = place else { no_machine() };
+    if M::uses_frame() {
+        frame.context_mut().enter(position);
+    }
+    let blame = Blame(frame, position);
+    let state = machine.step(world, blame.0);
+    core::mem::forget(blame);
+    if let CoroutineState::Yielded(Wait(until)) = state
+        && habit(frame.context()).is_kept_by(until)
+        && !(M::uses_frame() && frame.context().is_dirty())
+    {
+        return None;
+    }
+    frame.context_mut().set_current(position);
+    Some(state)
+}
+
+#[cold]
+#[inline(never)]
+fn no_machine() -> ! {
+    unreachable!("a running coroutine has a machine")
+}
+
+/// Does the bookkeeping for a step.
+#[inline(never)]
+fn settle<W, M: Script<W>>(place: &mut Option<M>, state: Stepped<W, M>, context: &mut Context) {
+    let Some(machine) = place else { no_machine() };
+    match state {
+        CoroutineState::Yielded(Wait(until)) => context.suspend(until, || machine.name()),
+        CoroutineState::Complete(output) => {
+            let failure = machine.failure(&output);
+            let ending = if failure.is_some() { Ending::Failed } else { Ending::Completed };
+            if let Some(error) = failure {
+                context.report(machine.name(), Cause::Error(error));
+            }
+            // If a destructor panics, that is still this coroutine's panic.
+            drop((output, place.take()));
+            context.finish(ending);
+        }
+    }
+}
+
+/// Resumes machines that lie side by side, until one does more than repeat its habit. Gives how
+/// many came before that one, and what it did.
+///
+/// They are taken `GROUP` at a time, and the optimiser unrolls that loop if the step is tiny. This
+/// is a function of its own so that the optimiser knows that nothing else can reach `machines`.
+#[inline(never)]
+fn resume_run<const GROUP: usize, W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    first: u32,
+    habit: impl Fn(&Context) -> Habit + Copy,
+) -> Option<(u32, Stepped<W, M>)> {
+    let mut position = first;
+    for group in machines.as_chunks_mut::<GROUP>().0 {
+        let mut offset = 0;
+        while offset < GROUP {
+            if let Some(state) = step(&mut group[offset], world, frame, position, habit) {
+                return Some((position - first, state));
+            }
+            (offset, position) = (offset + 1, position + 1);
+        }
+    }
+    frame.context_mut().set_current(position - 1);
+    None
+}
+
+/// Resumes the runs at the start of a claim whose page has its machines side by side. Gives the
+/// rest of the claim, and the place for the first task of the page that the claim is then on.
+#[inline(always)]
+fn resume_runs<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    mut rest: Batch,
+    mut base: u32,
+) -> (u64, u32) {
+    loop {
+        let offset = rest.mask.trailing_zeros() % 64;
+        let len = (rest.mask >> offset).trailing_ones() / 4 * 4;
+        if len < SHORTEST_RUN {
+            return (rest.mask, base);
+        }
+        let (len, first) = (len + frame.context().extend_run(), rest.task(offset).position);
+        let run = &mut machines[(base + offset) as usize..][..len as usize];
+        let other = match frame.context().habit() {
+            Habit::NextTick if size_of::<M>() <= 48 && !M::uses_frame() => {
+                resume_run::<4, _, _>(run, world, frame, first, |_| Habit::NextTick)
+            }
+            Habit::NextTick => resume_run::<1, _, _>(run, world, frame, first, |_| Habit::NextTick),
+            habit => resume_run::<1, _, _>(run, world, frame, first, move |_| habit),
+        };
+        let Some((count, state)) = other else {
+            return (rest.mask & (u64::MAX << 1 << ((first + len - 1) % 64)), base);
+        };
+        let has_ended = matches!(state, CoroutineState::Complete(_));
+        settle(&mut run[count as usize], state, frame.context_mut());
+        let claimed = frame.context().claimed();
+        base += (claimed.page - rest.page) * 64;
+        rest = claimed.with(claimed.mask & (u64::MAX << 1 << ((first + count) % 64)));
+        // Where one has ended, others are likely to.
+        if has_ended {
+            return (rest.mask, base);
+        }
+    }
+}
+
+/// Enters the tasks that have completed in the claim, however a loop is left.
+struct Finished<'a, W>(&'a mut Frame<W>, u64);
+
+impl<W> Drop for Finished<'_, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.context_mut().finish_later(self.1);
+    }
+}
+
+/// Resumes the tasks in `rest` of the claim. `index` gives the place for an offset in the page.
+/// `manner` gives their habit, and whether those that complete can be removed together.
+#[inline(never)]
+fn resume_each<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    mut rest: u64,
+    index: impl Fn(u32) -> u32,
+    manner: impl Fn() -> (Habit, bool),
+) {
+    let (habit, churns) = manner();
+    let (batch, mut finished) = (frame.context().claimed(), Finished(frame, 0));
+    while rest != 0 {
+        let offset = take_lowest(&mut rest) % 64;
+        let place = &mut machines[index(offset) as usize];
+        match step(place, world, finished.0, batch.task(offset).position, |_| habit) {
+            None => {}
+            // The usual case in a crowd that churns.
+            Some(CoroutineState::Complete(output))
+                if !M::uses_frame()
+                    && churns
+                    && place.as_ref().is_some_and(|machine| machine.failure(&output).is_none()) =>
+            {
+                drop((output, place.take()));
+                finished.1 |= 1 << offset;
+            }
+            Some(state) => {
+                let context = finished.0.context_mut();
+                context.finish_later(core::mem::take(&mut finished.1));
+                settle(place, state, context);
+                rest &= context.claimed().mask;
+            }
+        }
+    }
+}
+
+/// Gives whether the rest of the claim still stands.
+fn resume_one<W: 'static, M: Script<W> + 'static>(
+    entry: &mut Entry<W>,
+    world: &mut W,
+    frame: &mut Frame<W>,
+    position: u32,
+    index: u32,
+) -> bool {
+    let Some(Machines::<M>(machines)) = entry.pool.downcast() else { no_machine() };
+    let place = &mut machines[index as usize];
+    let Some(state) = step(place, world, frame, position, Context::habit) else { return true };
+    settle(place, state, frame.context_mut());
+    frame.context().claimed().mask != 0
+}
+
+/// Has the next upcoming task claimed if its step unwinds.
+struct BlameUpcoming<'a, W>(&'a mut Frame<W>);
+
+impl<W> Drop for BlameUpcoming<'_, W> {
+    fn drop(&mut self) {
+        self.0.context_mut().claim_upcoming();
+    }
+}
+
+/// Steps upcoming tasks of `pool` and puts off their waits. Gives one whose wait cannot be.
+#[inline(never)]
+fn step_upcoming<W, M: Script<W>>(
+    machines: &mut [Option<M>],
+    world: &mut W,
+    frame: &mut Frame<W>,
+    pool: u16,
+) -> Option<(u32, Stepped<W, M>)> {
+    loop {
+        let index = frame.context().next_upcoming().filter(|task| task.pool == pool)?.index;
+        let Some(machine) = &mut machines[index as usize] else { no_machine() };
+        let blame = BlameUpcoming(frame);
+        let state = machine.step(world, blame.0);
+        core::mem::forget(blame);
+        if !matches!(state, CoroutineState::Yielded(Wait(until)) if frame.context_mut().postpone(until))
+        {
+            return Some((index, state));
+        }
+    }
+}
+
+impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
+    fn resume(&mut self, world: &mut W, frame: &mut Frame<W>, mut work: Work) -> Option<Work> {
+        let (machines, source) = (&mut self.0[..], work.source);
+        loop {
+            let (mut rest, mut base) = (work.batch.mask, work.first_index);
+            if let Some(base) = &mut base {
+                (rest, *base) = resume_runs(machines, world, frame, work.batch, *base);
+            }
+            let context = frame.context();
+            let (batch, habit) = (context.claimed().with(rest), context.habit());
+            let churns = !M::uses_frame()
+                && matches!(habit, Habit::NextTick)
+                && context.state().can_remove_together(batch);
+            match base {
+                _ if rest == 0 => {}
+                Some(base) if churns => resume_each(
+                    &mut machines[base as usize..],
+                    world,
+                    frame,
+                    rest,
+                    |at| at,
+                    || (Habit::NextTick, true),
+                ),
+                _ => {
+                    let indices = context.indices(batch);
+                    resume_each(
+                        machines,
+                        world,
+                        frame,
+                        rest,
+                        |at| indices[at as usize],
+                        || (habit, churns),
+                    );
+                }
+            }
+            let context = frame.context_mut();
+            context.release_claim();
+            if context.has_chores() {
+                return None;
+            }
+            work = context.claim()?;
+            if work.source != source {
+                return Some(work);
+            }
         }
     }
 
-    fn warm(&self, due: &[Due], chain: Option<(&[u16], u16)>) {
-        let load = |due: &Due| self.machines[due.index as usize].is_some();
-        let Some((links, mut at)) = chain else { return warm(due.iter().map(load)) };
-        warm(core::iter::from_fn(|| {
-            let next = *links.get(usize::from(at))?;
-            Some(load(&due[usize::from(core::mem::replace(&mut at, next))]))
-        }));
+    fn warm(&self, pool: u16, tasks: &[Upcoming]) {
+        let place =
+            |task: &Upcoming| self.0.get(if task.pool == pool { task.index as usize } else { 0 });
+        let loaded = tasks.iter().filter(|task| place(task).is_some_and(Option::is_some));
+        core::hint::black_box(loaded.count());
+    }
+
+    fn resume_upcoming(&mut self, world: &mut W, frame: &mut Frame<W>, pool: u16) -> bool {
+        if M::uses_frame() {
+            return false;
+        }
+        while let Some((index, state)) = step_upcoming(&mut self.0, world, frame, pool) {
+            let context = frame.context_mut();
+            context.claim_upcoming();
+            settle(&mut self.0[index as usize], state, context);
+            context.release_claim();
+            if context.has_chores() {
+                return false;
+            }
+        }
+        true
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32) {
-        let place = &mut self.machines[index as usize];
-        place.iter_mut().for_each(|machine| machine.stop(world, frame));
-        drop(place.take());
-    }
-
-    fn discard(&mut self, index: u32) {
-        drop(self.machines[index as usize].take());
-    }
-
-    fn move_arrivals(&mut self, pool: &mut Slot<W>) {
-        let store = pool.store::<M>();
-        self.arrivals.drain(..).for_each(|(index, machine)| store.put(index, machine));
+        if let Some(mut machine) = self.0[index as usize].take() {
+            machine.stop(world, frame);
+        }
     }
 
     fn check_clone(&self) -> Result<(), NotClone> {
-        self.machines
-            .iter()
-            .flatten()
-            .next()
-            .map_or(Ok(()), |machine| machine.try_clone().map(drop))
+        self.0.iter().flatten().next().map_or(Ok(()), |machine| machine.try_clone().map(drop))
     }
 
-    fn copy_into(&self, pool: &mut Slot<W>) -> Result<(), NotClone> {
-        let (copies, mut result) = (&mut pool.store::<M>().machines, Ok(()));
+    fn copy_into(&self, pools: &mut Pools<W>, pool: u16) -> Result<(), NotClone> {
+        let (copies, mut result) = (pools.machines::<M>(pool), Ok(()));
+        let copy =
+            |place: &Option<M>| place.as_ref()?.try_clone().map_err(|e| result = Err(e)).ok();
         copies.clear();
-        copies.extend(
-            self.machines
-                .iter()
-                .map(|place| place.as_ref()?.try_clone().map_err(|error| result = Err(error)).ok()),
-        );
+        copies.extend(self.0.iter().map(copy));
         result
     }
 
     fn name(&self, index: u32) -> Option<&'static str> {
-        self.machines.get(index as usize)?.as_ref().map(Script::name)
+        self.0.get(index as usize)?.as_ref().map(Script::name)
     }
 
     fn describe(&self, index: u32, clocks: &Clocks) -> (Call, usize) {
-        (self.get(index).describe(clocks), size_of::<M>())
+        let Some(machine) = &self.0[index as usize] else { no_machine() };
+        (machine.describe(clocks), size_of::<M>())
     }
 
     #[cfg(feature = "serde")]
-    fn machine(&self, index: u32) -> (&dyn core::any::Any, &'static str) {
-        (self.get(index), self.get(index).name())
+    fn machine(&self, index: u32) -> Option<&dyn Any> {
+        Some(self.0[index as usize].as_ref()?)
     }
 }

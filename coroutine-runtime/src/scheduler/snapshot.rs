@@ -1,21 +1,17 @@
 //! Copies of a whole scheduler.
 
-use alloc::vec::Vec;
 use core::fmt;
 
-use super::ledger::Books;
-use super::pool::Slot;
-use crate::{NotClone, Owner, Scheduler, Tags};
+use super::pool::Pools;
+use super::public::Scheduler;
+use crate::ids::Owner;
+use crate::script::NotClone;
+use crate::state::whole::{Settings, State};
 
 /// All of a [`Scheduler`] but its fault handler, at a moment between its calls.
 pub struct Snapshot<W> {
-    pub(crate) books: Books,
-    pub(crate) pools: Vec<Slot<W>>,
-}
-
-fn copy_pools<W: 'static>(pools: &[Slot<W>], copies: &mut Vec<Slot<W>>) -> Result<(), NotClone> {
-    copies.resize_with(pools.len(), Slot::vacant);
-    pools.iter().zip(copies).try_for_each(|(pool, copy)| pool.copy_into(copy))
+    state: State,
+    pools: Pools<W>,
 }
 
 const CLONED_BEFORE: &str = "the machines in a snapshot have been cloned before";
@@ -38,30 +34,39 @@ impl<W: 'static> Scheduler<W> {
     /// If a machine is not `Clone`. The old snapshot is then as it was; but if that machine is
     /// boxed, which only shows while copying, it may be left empty.
     pub fn snapshot_into(&self, snapshot: &mut Snapshot<W>) -> Result<(), NotClone> {
-        self.pools.iter().try_for_each(|pool| pool.check_clone())?;
-        snapshot.books.clone_from(&self.frame.ledger.books);
-        copy_pools(&self.pools, &mut snapshot.pools)
-            .inspect_err(|_| *snapshot = Snapshot::default())
+        let pools = self.driver().pools();
+        pools.check_clone()?;
+        snapshot.state.clone_from(self.state());
+        pools.copy_into(&mut snapshot.pools).inspect_err(|_| *snapshot = Snapshot::default())
     }
 
     /// Goes back to `snapshot`. The coroutines that it replaces run their destructors, but no `defer!`.
     pub fn restore(&mut self, snapshot: &Snapshot<W>) {
-        let ledger = &mut self.frame.ledger;
+        let (state, pools) = self.driver_mut().contents_mut();
         // If a destructor or a `clone` panics, this leaves an empty scheduler, not a broken one.
-        let mut books = core::mem::replace(&mut ledger.books, Books::new(true, [0; 3]));
-        let mut pools = core::mem::take(&mut self.pools);
-        copy_pools(&snapshot.pools, &mut pools).expect(CLONED_BEFORE);
-        self.pools = pools;
-        books.clone_from(&snapshot.books);
-        ledger.books = books;
+        let mut new_state = core::mem::replace(state, State::new(Settings::new(true), [0; 3]));
+        let mut new_pools = core::mem::take(pools);
+        snapshot.pools.copy_into(&mut new_pools).expect(CLONED_BEFORE);
+        new_state.clone_from(&snapshot.state);
+        (*state, *pools) = (new_state, new_pools);
     }
 }
 
 impl<W> Snapshot<W> {
+    #[cfg(feature = "serde")]
+    pub(crate) fn new(state: State, pools: Pools<W>) -> Self {
+        Self { state, pools }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn contents(&self) -> (&State, &Pools<W>) {
+        (&self.state, &self.pools)
+    }
+
     /// How many coroutines are running in it.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.books.running
+        self.state.tasks.len()
     }
 
     /// Whether none is.
@@ -71,24 +76,15 @@ impl<W> Snapshot<W> {
     }
 
     /// Changes each coroutine's owner, for a world whose entities got new ids when it was loaded.
-    pub fn map_owners(&mut self, mut map: impl FnMut(Owner) -> Owner) {
-        let mut tasks: Vec<_> =
-            self.books.all().filter(|&task| self.books.tags(task) != Tags::default()).collect();
-        tasks.sort_unstable_by_key(|&task| self.books.id(task));
-        for task in tasks {
-            let tags = self.books.tags(task);
-            let (name, owner) =
-                (tags.name.map(alloc::string::String::from), tags.owner.map(&mut map));
-            self.books.untag(task);
-            self.books.tag(task, Tags { name: name.as_deref(), owner });
-        }
+    pub fn map_owners(&mut self, map: impl FnMut(Owner) -> Owner) {
+        self.state.map_owners(map);
     }
 }
 
 /// The snapshot of a new scheduler.
 impl<W> Default for Snapshot<W> {
     fn default() -> Self {
-        Self { books: Books::new(false, [0; 3]), pools: Vec::new() }
+        Self { state: State::new(Settings::new(false), [0; 3]), pools: Pools::default() }
     }
 }
 
@@ -100,8 +96,8 @@ impl<W: 'static> Clone for Snapshot<W> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.books.clone_from(&source.books);
-        copy_pools(&source.pools, &mut self.pools).expect(CLONED_BEFORE);
+        self.state.clone_from(&source.state);
+        source.pools.copy_into(&mut self.pools).expect(CLONED_BEFORE);
     }
 }
 

@@ -1,12 +1,14 @@
 //! Task trees. A [`Task`] describes, a node is what [`TaskRef`]s share, and a runner executes.
 
+mod children;
+mod hooks;
 mod node;
 mod runner;
 mod task;
 
 use coroutine_runtime::{Call, Cause, Clocks, CoroutineState, Frame, Script, Wait};
 pub use node::{MAX_DEPTH, TaskRef};
-use runner::Runner;
+use runner::Child;
 pub use task::Task;
 
 /// How a task ended.
@@ -48,7 +50,7 @@ pub struct TaskError {
 
 /// The machine that runs a task and all that is added to it. Spawn it, or run it inline.
 ///
-/// It looks at each started task once a frame. It cannot be in a snapshot, as its handles are
+/// A task that sleeps costs nothing. A tree cannot be in a snapshot, as its handles are
 /// shared with the game: taking one then fails, naming `task tree`.
 ///
 /// ```
@@ -61,14 +63,14 @@ pub struct TaskError {
 #[must_use = "a tree does nothing until it is given to `yield_from!`, `spawn` or `start`"]
 pub struct TaskTree<W: 'static> {
     root: TaskRef<W>,
-    runner: coroutine_runtime::BoxedScript<'static, W>,
+    runner: Box<Child<W>>,
 }
 
 impl<W> TaskTree<W> {
     /// A tree of one task.
     pub fn new(root: Task<W>) -> Self {
         let root = TaskRef::root(root);
-        Self { runner: Runner::boxed(&root), root }
+        Self { runner: Box::new(children::Runs::new(root.clone(), None)), root }
     }
 
     /// A handle that stays usable after the tree has been spawned.
@@ -83,7 +85,10 @@ impl<W> Script<W> for TaskTree<W> {
 
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, TaskEnding> {
         match (self.runner.step(world, frame), self.root.status()) {
-            (CoroutineState::Yielded(wait), _) => CoroutineState::Yielded(wait),
+            // A handle may change the tree at any time, so it looks again in the next frame.
+            (CoroutineState::Yielded(_), _) => {
+                CoroutineState::Yielded(children::next_frame(world, frame))
+            }
             (_, TaskStatus::Ended(ending)) => CoroutineState::Complete(ending),
             _ => CoroutineState::Complete(TaskEnding::Cancelled),
         }

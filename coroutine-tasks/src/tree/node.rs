@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::rc::{Rc, Weak};
 
+use coroutine_runtime::StrandId;
+
 use super::{Task, TaskEnding, TaskStatus};
 
 /// How many levels a tree may have. Its runners call each other, and this keeps that within 1 MiB of stack.
@@ -21,6 +23,8 @@ pub(super) enum Turn {
 }
 
 pub(super) struct Node<W: 'static> {
+    /// A handle has changed it or a task below it since its runner last looked.
+    pub needs_attention: Cell<bool>,
     pub task: Task<W>,
     parent: Weak<Node<W>>,
     depth: usize,
@@ -35,7 +39,26 @@ pub(super) struct Node<W: 'static> {
     /// Parallel children that have not started.
     pub arrivals: RefCell<VecDeque<TaskRef<W>>>,
     /// All children, with some that are over, in the order added.
-    children: RefCell<Vec<TaskRef<W>>>,
+    children: RefCell<VecDeque<TaskRef<W>>>,
+    /// How many of them keep it open: those that are not over and not in the background.
+    pub blockers: Cell<usize>,
+    /// The children that have come to need attention, so that its runner need not ask the others.
+    pub changed: RefCell<Vec<TaskRef<W>>>,
+    /// Whether it is in that list of its parent.
+    pub is_listed: Cell<bool>,
+    /// Where its parent's runner keeps it, once its turn has come.
+    pub strand: Cell<Option<StrandId>>,
+    /// Whether it is itself interrupted.
+    pub is_interrupted: Cell<bool>,
+}
+
+/// Drops the tasks that are over from a list that would otherwise have to grow, and leaves room
+/// for as many more as there are left. So those never pile up, and cost constant time each.
+fn make_room<T>(list: &mut VecDeque<T>, is_over: impl Fn(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(|task| !is_over(task));
+        list.reserve(list.len());
+    }
 }
 
 /// A task in a tree. Calls that add a child return the parent, so they chain.
@@ -48,7 +71,9 @@ impl<W> TaskRef<W> {
 
     fn node(task: Task<W>, parent: Weak<Node<W>>, depth: usize, serial: u64) -> Self {
         let (suspensions, doom, queue, arrivals, children) = Default::default();
+        let (blockers, changed, is_listed, strand, is_interrupted) = Default::default();
         Self(Rc::new(Node {
+            needs_attention: Cell::new(true),
             task,
             parent,
             depth,
@@ -59,6 +84,11 @@ impl<W> TaskRef<W> {
             queue,
             arrivals,
             children,
+            blockers,
+            changed,
+            is_listed,
+            strand,
+            is_interrupted,
         }))
     }
 
@@ -70,20 +100,39 @@ impl<W> TaskRef<W> {
             task.name
         );
         let mut children = self.0.children.borrow_mut();
-        let serial = children.last().map_or(0, |last| last.0.serial + 1);
+        let serial = children.back().map_or(0, |last| last.0.serial + 1);
         let child = Self::node(task, Rc::downgrade(&self.0), self.0.depth + 1, serial);
-        if children.len() == children.capacity() {
-            children.retain(|child| !child.is_over());
-            let room = children.len();
-            children.reserve(room);
-        }
-        children.push(child.clone());
+        make_room(&mut children, Self::is_over);
+        children.push_back(child.clone());
         if self.is_over() {
-            child.0.status.set(TaskStatus::Dropped)
-        } else {
-            place(child)
+            child.0.status.set(TaskStatus::Dropped);
+            return self;
         }
+        make_room(&mut self.0.queue.borrow_mut(), |(_, task)| task.is_over());
+        make_room(&mut self.0.arrivals.borrow_mut(), Self::is_over);
+        self.0.blockers.update(|count| count + usize::from(!child.0.task.options.background));
+        place(child);
+        self.ask_for_attention();
         self
+    }
+
+    /// Has its runner stepped, however long that was going to sleep.
+    fn ask_for_attention(&self) {
+        self.0.needs_attention.set(true);
+        if let Some(parent) = self.parent() {
+            if self.0.strand.get().is_some() && !self.0.is_listed.replace(true) {
+                parent.0.changed.borrow_mut().push(self.clone());
+            }
+            parent.ask_for_attention();
+        }
+    }
+
+    /// Gives it the last status that it will have.
+    pub(super) fn close(&self, status: TaskStatus) {
+        self.0.status.set(status);
+        if let Some(parent) = self.parent().filter(|_| !self.0.task.options.background) {
+            parent.0.blockers.update(|count| count - 1);
+        }
     }
 
     /// Appends a child to the queue.
@@ -127,7 +176,7 @@ impl<W> TaskRef<W> {
     #[must_use]
     #[track_caller]
     pub fn last(&self) -> Self {
-        self.0.children.borrow().last().expect("`last` needs a child to have been added").clone()
+        self.0.children.borrow().back().expect("`last` needs a child to have been added").clone()
     }
 
     /// The first task with this name, in this subtree, that is not over.
@@ -175,21 +224,37 @@ impl<W> TaskRef<W> {
     }
 
     pub(super) fn doom(&self, ending: TaskEnding) {
+        if !self.is_over() {
+            self.doom_subtree(ending);
+            self.ask_for_attention();
+        }
+    }
+
+    fn doom_subtree(&self, ending: TaskEnding) {
         if self.is_over() {
             return;
         }
         self.0.doom.set(Some(ending));
+        self.0.needs_attention.set(true);
         if self.status() == TaskStatus::Pending {
-            self.0.status.set(TaskStatus::Dropped);
+            self.close(TaskStatus::Dropped);
         }
         let inherited = if ending == TaskEnding::Finished { ending } else { TaskEnding::Cancelled };
-        self.0.children.borrow().iter().for_each(|child| child.doom(inherited));
-        drop((self.0.queue.take(), self.0.arrivals.take()));
+        self.0.children.borrow().iter().for_each(|child| child.doom_subtree(inherited));
+        drop((self.0.queue.take(), self.0.arrivals.take(), self.0.changed.take()));
+    }
+
+    pub(super) fn has_waiting_children(&self) -> bool {
+        !self.0.queue.borrow().is_empty() || !self.0.arrivals.borrow().is_empty()
+    }
+
+    pub(super) fn is_doomed(&self) -> bool {
+        self.0.doom.get().is_some()
     }
 
     /// Whether it has ended or is bound to.
     fn is_over(&self) -> bool {
-        self.0.doom.get().is_some() || self.status() == TaskStatus::Dropped
+        self.is_doomed() || self.status() == TaskStatus::Dropped
     }
 
     pub(super) fn started_children(&self) -> Vec<Self> {

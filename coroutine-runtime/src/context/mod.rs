@@ -1,0 +1,24 @@
+//! The state of a scheduler together with the resume that is under way. It does not know the type
+//! of the world, and is the only way for a machine or a combinator to reach the scheduler.
+//!
+//! [`Context`] is declared in `fields`, and each other file adds one group of its calls. A file
+//! uses only those above it in this list.
+//!
+//! | File | Calls |
+//! | --- | --- |
+//! | `fields` | Reading the time, and ending a claim early |
+//! | `scope` | Listening and receiving, for the branch that is running |
+//! | `branches` | Entering, suspending and stopping a branch, for combinators |
+//! | `control` | Spawning, stopping, pausing, firing and sending |
+//! | `resume` | Passes, and the start and end of each resume, for the scheduler |
+//! | `scattered` | Resuming tasks that lie far apart |
+
+pub(crate) mod armed;
+pub(crate) mod branches;
+mod control;
+pub(crate) mod fields;
+pub(crate) mod lookahead;
+mod notes;
+pub(crate) mod resume;
+mod scattered;
+mod scope;
