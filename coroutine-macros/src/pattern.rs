@@ -90,6 +90,19 @@ impl Pattern {
         }
     }
 
+    /// Whether a closure that matches a place against this captures all of it, and not just fields.
+    pub fn needs_whole(&self) -> bool {
+        let is_variant = |path: &syn::Path| {
+            let owner = path.segments.iter().rev().nth(1).map(|owner| owner.ident.to_string());
+            is_standard(path) || owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
+        };
+        match &self.pat {
+            Pat::TupleStruct(variant) => is_variant(&variant.path),
+            Pat::Struct(variant) => is_variant(&variant.path),
+            other => !matches!(other, Pat::Wild(_) | Pat::Tuple(_) | Pat::Paren(_)),
+        }
+    }
+
     pub fn has_ref(&self) -> bool {
         let mut found = false;
         walk(&mut self.pat.clone(), &mut |pat| {

@@ -96,12 +96,22 @@ pub fn is_spelled_out(ty: &Type) -> bool {
     is_whole
 }
 
+/// Whether calling a `ty` consumes it.
 pub fn is_fn_once(ty: &Type) -> bool {
-    let mut found = false;
-    crate::tokens::each_ident(ty.to_token_stream(), &mut |name| found |= name == "FnOnce");
-    found
-        && (matches!(unwrapped(ty), Type::ImplTrait(_))
-            || last_segment(ty).is_some_and(|last| last.ident == "Box"))
+    let boxed =
+        first_argument(ty).filter(|_| last_segment(ty).is_some_and(|last| last.ident == "Box"));
+    let bounds = match unwrapped(boxed.unwrap_or(ty)) {
+        Type::ImplTrait(any) => &any.bounds,
+        Type::TraitObject(any) => &any.bounds,
+        _ => return false,
+    };
+    let has = |names: &str| {
+        bounds.iter().any(|bound| {
+            matches!(bound, syn::TypeParamBound::Trait(bound)
+                if bound.path.segments.last().is_some_and(|last| lists(names, &last.ident)))
+        })
+    };
+    has("FnOnce AsyncFnOnce") && !has("Fn FnMut AsyncFn AsyncFnMut")
 }
 
 pub fn is_small_name(name: &syn::Ident) -> bool {

@@ -98,6 +98,7 @@ macro_rules! same {
 mod borrows;
 mod expressions;
 mod forms;
+mod guesses;
 mod moves;
 mod names;
 mod signatures;

@@ -108,7 +108,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn after_declaration(&self, scope: ScopeId) -> TokenStream {
-        let Some(carried) = self.layout.carried.get(&scope) else { return quote!() };
+        let Some(carried) = self.layout.carried.get(&scope) else {
+            return self.check_guess(scope).unwrap_or_default();
+        };
         let (local, slots) =
             (self.local(scope), carried.early_slots.iter().map(|&slot| &carried.slots[slot]));
         // Keeping it counts as a use, so give rustc another one to warn of.
@@ -117,7 +119,28 @@ impl<'a> Emitter<'a> {
             local.role == Role::User && !local.mentioned && !name.to_string().starts_with('_');
         let unused = is_unused.then(|| quote!({ let #name = 0; }));
         let (alias, tie) = (self.alias(scope), self.tie(scope));
-        quote!(#alias #tie #unused #(let mut #slots = co_rt::Default::default();)*)
+        let check = self.check_guess(scope);
+        quote!(#alias #tie #check #unused #(let mut #slots = co_rt::Default::default();)*)
+    }
+
+    /// A local that is taken for a reference is let go of at a cut, so it must have no destructor.
+    fn check_guess(&self, scope: ScopeId) -> Option<TokenStream> {
+        let Local { name, is_guessed, .. } = self.local(scope);
+        (*is_guessed && self.graph.is_cut(&self.graph.scopes[scope]))
+            .then(|| quote_spanned!(tokens::near(name.span())=> co_rt::only_borrows!(#name);))
+    }
+
+    /// Which of the buffers that only the allocator can miss are kept all the same. Keeping one is a
+    /// use of it, which fails if it has been moved unseen or holds a borrow that has ended.
+    fn buffer_test(&self, scope: ScopeId, doubt: Doubt) -> Option<TokenStream> {
+        let is_doubtful = matches!(doubt, Doubt::Method(..))
+            || self.uses(scope).any(|(_, how)| matches!(how, Use::Unclear));
+        match (self.program.has_pointers, is_doubtful, self.graph.scopes[scope].may_borrow) {
+            _ if self.local(scope).closure.is_some() => None,
+            (true, ..) | (false, false, false) => Some(quote!(, retain is_buffer)),
+            (false, false, true) => Some(quote!(, retain is_scalar_buffer)),
+            (false, true, _) => None,
+        }
     }
 
     /// Hygiene lets a macro name the variable that was visible where it was defined.
@@ -157,8 +180,10 @@ impl<'a> Emitter<'a> {
             (None, true) => quote!(maybe_borrowing),
             (None, false) => quote!(owned),
         };
-        match self.layout.carried[&scope].doubts[slot] {
-            Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place)),
+        let doubt = self.layout.carried[&scope].doubts[slot];
+        let retain = self.buffer_test(scope, doubt);
+        match doubt {
+            Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place #retain)),
             Doubt::Leftovers(pattern) => {
                 let names = pattern.name_leftovers(&mut pattern.pat.clone());
                 quote_spanned!(span=> co_rt::keep!(#sort (#(#names,)*)))
@@ -179,7 +204,7 @@ impl<'a> Emitter<'a> {
                     (0..arity).map(|_| quote!(_)),
                 );
                 let asked = tests.is_empty().then(|| quote!(, after #method(#(#arguments)*)));
-                quote_spanned!(span=> co_rt::keep!(#sort #place #(, unless #tests)* #asked))
+                quote_spanned!(span=> co_rt::keep!(#sort #place #retain #(, unless #tests)* #asked))
             }
         }
     }
@@ -420,7 +445,9 @@ impl<'a> Emitter<'a> {
                     code.extend(self.derive_check(&field, &quote!(#deref #place), span));
                 }
             }
+            let is_late = self.program.late_parameters.contains(&graph.scopes[scope].local);
             code.extend(match restore {
+                _ if piece == 0 && is_late => None,
                 _ if piece == 0 => Some(self.after_declaration(scope)),
                 Restore::Slot(_) | Restore::EmptySlot(_) => None,
                 _ => self.alias(scope),
@@ -449,11 +476,12 @@ impl<'a> Emitter<'a> {
             (matches!(pat, Pat::Ident(_)), tokens::near(self.local(scope).name.span()));
         let mut code = TokenStream::new();
         for (check, place) in &view.checks {
-            let may_have_moved = self.may_be_repointed(scope, place);
+            let may_have_moved = *check != Check::Position && self.may_be_repointed(scope, place);
             let place = self.expr(place);
             let requirement = match check {
                 Check::Transparent => Some(quote!(transparent)),
                 Check::Standard => Some(quote!(standard)),
+                Check::Position => Some(quote!(position)),
                 Check::Unmoved => None,
             };
             for requirement in

@@ -7,7 +7,9 @@ use syn::Lifetime;
 use super::Emitter;
 use crate::flow::Edge;
 use crate::tokens::{group, hygienic};
-use crate::tree::{Arm, Block, Expr, Head, Jump, Kind, Let, Stmt, TargetId, id};
+use crate::tree::{
+    Access, Arm, Block, Expr, Head, Jump, Kind, Let, MacroKind, Shape, Stmt, TargetId, id,
+};
 
 /// `value`, and then `statements`.
 fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStream {
@@ -48,7 +50,15 @@ impl Emitter<'_> {
             Kind::Op(op) => {
                 let parts: Vec<_> =
                     op.operands.iter().map(|(_, operand)| self.expr(operand)).collect();
-                (op.render)(&parts)
+                let tokens = (op.render)(&parts);
+                // A macro of the user's own with that name might return.
+                let is_relied_on =
+                    op.shape == Shape::Macro(MacroKind::Diverging) && self.graph.pieces.len() > 1;
+                if is_relied_on {
+                    quote_spanned!(crate::tokens::near(span)=> co_rt::diverges!(#tokens))
+                } else {
+                    tokens
+                }
             }
             Kind::Block(block) => self.plain_block(block, expr),
             Kind::If { condition, then, otherwise } => {
@@ -185,14 +195,18 @@ impl Emitter<'_> {
         body: &Expr,
     ) -> TokenStream {
         let items = if let Head::For(_, items) = head { Some(self.expr(items)) } else { None };
+        let is_sealed = self.must_not_hide_a_break(expr, body);
         self.breakable.push(Some(target));
+        self.breakable.extend(is_sealed.then_some(None));
         let (span, last) = (expr.span, self.fills(Edge::Otherwise(id(expr))));
         let (test, body) = match head {
             Head::While(condition) => (self.expr(condition), self.body_after(condition, body)),
             Head::For(pattern, _) => (self.pattern(pattern), self.expr(body)),
             Head::Forever => (quote!(), self.expr(body)),
         };
-        self.breakable.pop();
+        self.breakable.truncate(self.breakable.len() - 1 - usize::from(is_sealed));
+        let seal = self.label(Jump::Continue(target));
+        let body = if is_sealed { quote!({ #seal: #body }) } else { body };
         let has_label = self.program.targets[target].is_some() || self.labelled.contains(&target);
         let label = has_label.then(|| self.label(Jump::Break(target))).map(|label| quote!(#label:));
         let iterator = hygienic("iterator");
@@ -211,6 +225,28 @@ impl Emitter<'_> {
                 }
             },
         }
+    }
+
+    /// Whether a `break` in a macro would make wrong what the layout keeps after this loop. In a
+    /// labelled block, it does not compile.
+    fn must_not_hide_a_break(&self, whole: &Expr, body: &Expr) -> bool {
+        let is_unknown = |expr: &Expr| {
+            matches!(expr.shape(), Some(Shape::Macro(MacroKind::Unknown | MacroKind::Declaring)))
+        };
+        if self.graph.pieces.len() == 1 || !body.any(&is_unknown) {
+            return false;
+        }
+        let mut may_move = false;
+        body.each_use(Access::Value, &mut |local, access, _| {
+            may_move |= !matches!(access, Access::Borrow | Access::BorrowMut | Access::Opaque)
+                && !self.program.locals[local].plain
+                && self
+                    .graph
+                    .scopes
+                    .iter()
+                    .any(|scope| scope.local == local && self.graph.is_cut(scope));
+        });
+        may_move || whole.diverges()
     }
 
     pub(super) fn label(&self, jump: Jump) -> Lifetime {

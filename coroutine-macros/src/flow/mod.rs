@@ -140,3 +140,11 @@ pub struct Graph<'a> {
     /// Uses inside macros and `move` closures, where a local cannot be replaced by a reference.
     pub verbatim: HashSet<usize>,
 }
+
+impl Graph<'_> {
+    /// Whether a piece begins inside `scope`.
+    pub fn is_cut(&self, scope: &Scope) -> bool {
+        let next = self.pieces.partition_point(|piece| piece.cut < scope.nodes.start);
+        self.pieces.get(next).is_some_and(|piece| piece.cut < scope.nodes.end)
+    }
+}

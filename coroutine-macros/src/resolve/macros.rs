@@ -108,6 +108,7 @@ impl Resolver<'_> {
             return self.opaque(call, kind, ours);
         }
         let kind = standard_kind(&name);
+        self.check_standard(&call, ours.is_some());
         let resolved = match name.as_str() {
             "yield_" | "yield_from" | "wait_until" | "wait_while" => self.suspension(&call),
             _ if is_defer(&call) => {
@@ -124,9 +125,66 @@ impl Resolver<'_> {
                 }
                 None => Ok(self.opaque(call, kind, None)),
             },
-            _ => Ok(self.opaque(call, MacroKind::Declaring, ours)),
+            _ => {
+                let call = self.opaque(call, MacroKind::Declaring, ours);
+                Ok(self.catch_early_return(&name, call))
+            }
         };
         resolved.unwrap_or_else(|error| self.error(error.span(), &error.to_string()))
+    }
+
+    /// Where more follows from a standard name than that the macro borrows, has rustc confirm the
+    /// name. A call is ambiguous if a glob import and the scope around it give it two meanings.
+    fn check_standard(&mut self, call: &Macro, suspends: bool) {
+        let Some(ident) = call.path.get_ident() else { return };
+        let may_move =
+            lists("vec dbg", ident) && !self.mentioned_locals(call.tokens.clone()).is_empty();
+        let arguments = match ident.to_string().trim_start_matches("debug_") {
+            name if lists(CONSTANT, &name) => call.tokens.clone(),
+            _ if !suspends && !may_move => return,
+            "write" | "writeln" => quote!(co_rt::any::<::core::fmt::Formatter>(), ""),
+            "assert" | "dbg" | "vec" => quote!(true),
+            "assert_eq" | "assert_ne" | "matches" => quote!(true, true),
+            name if lists(FORMATTING, &name) => quote!(""),
+            _ => return,
+        };
+        self.program.hoisted.push(quote_spanned! {tokens::near(ident.span())=>
+            #[allow(warnings, clippy::all, clippy::pedantic, clippy::restriction)]
+            const _: fn() = || { use co_rt::standard_macros::*; _ = #ident!(#arguments); };
+        });
+    }
+
+    /// A macro such as `bail!` has to return from a closure whose type is not the function's. It
+    /// gets a closure of its own, which returns only errors, and those are passed on with `?`.
+    fn catch_early_return(&mut self, name: &str, call: Expr) -> Expr {
+        let is_any = |words| name.split('_').any(|word| lists(words, &word));
+        let has_jump = call.any(&|expr| matches!(expr.kind, Kind::Jump(..) | Kind::Try(_)));
+        if self.function.returns_natively()
+            || self.enclosure.is_some()
+            || has_jump
+            || !is_any("bail ensure try tri")
+        {
+            return call;
+        }
+        let (output, span) = (crate::types::nameable(&self.function.output), call.span);
+        let caught = Expr::op(Shape::Intercepted, span, vec![(Access::Value, call)], move |call| {
+            quote! {
+                co_rt::catch_error::<#output, _>(#[allow(unreachable_code, semicolon_in_expressions_from_macros)] || {
+                    co_rt::Ok(co_rt::WentOn(#(#call)*))
+                })
+            }
+        });
+        let value = Expr::new(Kind::Try(Box::new(caught)), span);
+        if !is_any("bail") {
+            return value;
+        }
+        let shape = Shape::Macro(MacroKind::Diverging);
+        Expr::op(
+            shape,
+            span,
+            vec![(Access::Value, value)],
+            |value| quote!(co_rt::absurd(#(#value)*)),
+        )
     }
 
     pub(super) fn refuse_if_enclosed(&mut self, span: Span, name: &str) -> Option<Expr> {

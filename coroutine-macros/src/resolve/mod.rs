@@ -22,15 +22,22 @@ use crate::tree::{
 use crate::{conditional, tokens, types};
 
 pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -> Program {
+    let mut has_pointers = function.signature.to_token_stream().to_string().contains("unsafe ");
+    tokens::each_ident(body.to_token_stream(), &mut |name| {
+        let name = name.to_string();
+        has_pointers |= name == "unsafe" || name.split('_').any(|word| word == "ptr");
+    });
     let program = Program {
         locals: Vec::new(),
         targets: Vec::new(),
         parameters: Vec::new(),
+        late_parameters: Vec::new(),
         context: None,
         frame: None,
         body: Expr::block(None, Vec::new()),
         hoisted: Vec::new(),
         has_unknown_macro: false,
+        has_pointers,
         has_defer: false,
         subscribes: false,
     };
@@ -48,8 +55,8 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
     };
     resolver.program.context = function.context.as_ref().and_then(|context| resolver.lent(context));
     resolver.program.frame = function.frame.as_ref().and_then(|frame| resolver.lent(frame));
-    let mut statements: Vec<_> =
-        function.parameters.iter().filter_map(|p| resolver.parameter(p)).collect();
+    let mut statements = Vec::new();
+    function.parameters.iter().for_each(|parameter| resolver.parameter(parameter, &mut statements));
     let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
         unreachable!()
     };
@@ -190,7 +197,7 @@ impl Resolver<'_> {
     }
 
     /// Declares a parameter. One with a pattern also needs a statement, as in an `async fn`.
-    fn parameter(&mut self, parameter: &Parameter) -> Option<Stmt> {
+    fn parameter(&mut self, parameter: &Parameter, statements: &mut Vec<Stmt>) {
         let is_name = matches!(parameter.pattern, Pat::Ident(_));
         let pattern = self.bind_all(parameter.pattern.clone(), is_name);
         let whole = pattern.single().unwrap_or_else(|| {
@@ -203,22 +210,21 @@ impl Resolver<'_> {
         });
         self.annotate(whole, &parameter.ty);
         self.program.parameters.push(whole);
+        let Local { name, mutable, plain, .. } = &self.program.locals[whole];
+        // It has to drop before the variables of an earlier pattern, so it is declared after them.
+        if !statements.is_empty() && !plain {
+            let same = Expr::verbatim(name.to_token_stream());
+            statements.push(Stmt::binding(Pattern::of(name, whole, *mutable), same));
+            self.program.late_parameters.push(whole);
+        }
         if pattern.single().is_some() || pattern.bindings.is_empty() {
-            return None;
+            return;
         }
         for local in pattern.locals() {
             self.program.locals[local].plain |= types::is_plain(&parameter.ty);
         }
-        let init = Some(Expr::generated(Kind::Var(whole, self.program.locals[whole].name.clone())));
-        let span = Span::call_site();
-        Some(Stmt::Let(Box::new(Let {
-            attributes: Vec::new(),
-            span,
-            pattern,
-            ty: None,
-            init,
-            otherwise: None,
-        })))
+        let init = Expr::generated(Kind::Var(whole, self.program.locals[whole].name.clone()));
+        statements.push(Stmt::binding(pattern, init));
     }
 
     fn block(&mut self, block: syn::Block) -> Expr {

@@ -3,9 +3,10 @@
 
 use std::rc::Rc;
 
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::{Pat, Type};
 
+use super::obligations::{Spelling, check_path, require, spelling};
 use super::{Out, Spiller, binding, wrapped};
 use crate::pattern::{self, Pattern};
 use crate::tree::{Access, Check, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt, View};
@@ -41,10 +42,30 @@ fn origin(expr: &Expr) -> &Expr {
     steps(expr).last().unwrap_or(expr)
 }
 
+/// In `let _lock = &Lock;` the path makes a temporary, as a call would.
+fn make_units_values(init: &mut Expr) {
+    if let Kind::Op(Op { shape: Shape::Reference, operands, .. }) = &mut init.kind
+        && let [(_, unit)] = &mut operands[..]
+        && spelling(unit) == Spelling::Unit
+    {
+        *unit = wrapped(Access::Value, unit.take(), Clone::clone);
+    }
+}
+
+/// An expression of constants is promoted to a static only if none of them has a destructor.
+fn check_promoted(constants: &mut Expr) {
+    check_path(Access::Value, constants);
+    constants.kind.children_mut().into_iter().for_each(check_promoted);
+}
+
 impl Spiller<'_> {
     /// Emits a `let` whose variables may be in scope at a suspension.
     pub(super) fn declare(&mut self, out: &mut Out, mut this: Let) {
         if let Some(init) = &mut this.init {
+            let is_guard = this.pattern.locals().all(|local| !self.program.locals[local].mentioned);
+            if is_guard || self.reference_kind(init) == Some(true) {
+                make_units_values(init);
+            }
             self.extend_temporaries(out, init, true);
             if this.pattern.has_ref() {
                 self.materialise(out, init);
@@ -76,8 +97,11 @@ impl Spiller<'_> {
         match &mut expr.kind {
             Kind::Op(Op { shape: Shape::Reference, operands, .. }) => {
                 let (access, mut place) = (operands[0].0, &mut operands[0].1);
-                if place.is_place() || access == Access::Borrow && is_promoted(place) {
-                    return;
+                if place.is_place() {
+                    return check_path(access, place);
+                }
+                if access == Access::Borrow && is_promoted(place) {
+                    return check_promoted(place);
                 }
                 while place.base().is_some() {
                     place = place.kind.children_mut().swap_remove(0);
@@ -222,6 +246,9 @@ impl Spiller<'_> {
         let is_slot_itself = source.shape() == Some(&Shape::Reference)
             && source.kind.children()[0].local().is_some();
         let borrows = borrowing_bindings(pattern, &pattern.pat, kind);
+        if steps(source).any(|step| accessed(step).is_some()) || self.is_guessed(root) {
+            borrows.iter().for_each(|&(local, _)| self.program.locals[local].is_guessed = true);
+        }
         match self.program.locals[root].points {
             points @ (Points::IntoContext | Points::Outside)
                 if !is_slot_itself || points == Points::IntoContext =>
@@ -245,6 +272,10 @@ impl Spiller<'_> {
             }
             _ => {}
         }
+    }
+
+    fn is_guessed(&self, local: LocalId) -> bool {
+        self.program.locals[local].is_guessed
     }
 
     fn describe_variable(&mut self, local: LocalId, ty: Option<&Type>, source: &Expr) {
@@ -289,8 +320,9 @@ impl Spiller<'_> {
         let (mut captures, mut may_own) = (false, closure.by_move);
         closure.each_capture(Access::Value, &mut |captured, access, _| {
             captures = true;
-            may_own |= matches!(access, Access::Value | Access::Receiver | Access::Opaque)
-                && !self.program.locals[captured].plain;
+            may_own |=
+                matches!(access, Access::Value | Access::Receiver | Access::Base | Access::Opaque)
+                    && !self.program.locals[captured].plain;
         });
         if captures && !closure.by_move && closure.arity.is_some() && ty.is_none() {
             let mutable = std::mem::take(&mut self.program.locals[local].mutable);
@@ -347,9 +379,7 @@ impl Spiller<'_> {
                 && self.program.locals[local].points == Points::Unknown
                 && operands[0].1.local().is_some()
             {
-                let span = operands[0].1.span;
-                let check = move |local: &_| quote_spanned!(span=> co_rt::require!(outlives_parent, #local));
-                out.push(Stmt::of(wrapped(Access::None, operands[0].1.clone(), check)));
+                out.push(require(quote!(outlives_parent), &operands[0].1));
             }
         }
     }
@@ -361,7 +391,9 @@ pub fn checks(source: &Expr) -> Vec<(Check, Expr)> {
         Shape::Index | Shape::Method { .. } => Some((Check::Standard, inner(step)?.clone())),
         _ => None,
     };
-    steps(source).filter_map(check).collect()
+    let indices = steps(source).filter(|step| step.shape() == Some(&Shape::Index));
+    let positions = indices.map(|step| (Check::Position, step.kind.children()[1].clone()));
+    steps(source).filter_map(check).chain(positions).collect()
 }
 
 /// The variables of `pat`, a part of `pattern`, that borrow from the value matched, and whether

@@ -109,6 +109,7 @@ impl Spiller<'_> {
             self.materialise(out, &mut scrutinee);
         }
         self.expose(out, &mut scrutinee);
+        super::obligations::check_path(Access::Value, &mut scrutinee);
         self.pin_for(out, &mut scrutinee, patterns.iter().copied());
         for pattern in patterns {
             self.describe(out, pattern, None, &scrutinee);
@@ -215,7 +216,7 @@ impl Spiller<'_> {
         guard.iter().for_each(|guard| {
             guard.each_use(Access::Value, &mut |local, access, place| {
                 let sees_type = place.local().is_some()
-                    && !matches!(access, Access::Receiver | Access::Opaque)
+                    && !matches!(access, Access::Receiver | Access::Base | Access::Opaque)
                     || place.shape() == Some(&Shape::Deref);
                 *by_value.entry(local).or_insert(false) |= sees_type;
             });

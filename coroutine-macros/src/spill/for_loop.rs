@@ -17,6 +17,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Pat, parse_quote};
 
 use super::borrows::{borrowing_bindings, checks};
+use super::obligations::require;
 use super::operands::{dereference, reference};
 use super::{Destination, Out, Spiller, binding, literal, wrapped};
 use crate::pattern::{self, Pattern};
@@ -255,6 +256,11 @@ impl Spiller<'_> {
     }
 
     fn split_adaptor(&mut self, out: &mut Out, items: Expr, cursor: &mut Cursor) -> (Expr, Item) {
+        let source = items.kind.children()[0];
+        // The runtime's adaptors stand in for the standard ones. If the first is one, all are.
+        if !is_adaptor(source) && !is_range(source) {
+            out.push(require(quote!(standard_adaptor), &items));
+        }
         let Kind::Op(mut op) = items.kind else { unreachable!("an adaptor is a method call") };
         let Shape::Method { name, .. } = op.shape.clone() else {
             unreachable!("an adaptor is a method call")

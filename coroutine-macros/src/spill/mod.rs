@@ -9,6 +9,7 @@ mod borrows;
 mod branches;
 mod defer;
 mod for_loop;
+mod obligations;
 mod operands;
 
 use proc_macro2::{Span, TokenStream};
@@ -65,7 +66,12 @@ fn binding(pattern: Pattern, ty: Option<Type>, init: Option<Expr>) -> Let {
 
 impl Spiller<'_> {
     fn error(&mut self, span: Span, message: &str) {
-        self.errors.push(Error::new(span, message));
+        let error = Error::new(span, message);
+        // An expression can be looked at more than once.
+        let place = |error: &Error| (format!("{:?}", error.span()), error.to_string());
+        if self.errors.last().is_none_or(|last| place(last) != place(&error)) {
+            self.errors.push(error);
+        }
     }
 
     fn new_local(&mut self, name: &str, role: Role, span: Span) -> LocalId {
@@ -233,12 +239,13 @@ impl Spiller<'_> {
     fn statement(&mut self, out: &mut Out, statement: Stmt) {
         match statement {
             Stmt::Let(this) => self.let_statement(out, *this),
-            // As an expression it cannot declare a variable or a guard that we know nothing of.
+            // As an expression it cannot declare a variable or a guard that we know nothing of. In a
+            // tuple it may still expand to a block under `cfg`.
             Stmt::Expr(call, _) if call.shape() == Some(&Shape::Macro(MacroKind::Declaring)) => {
                 out.push(Stmt::of(wrapped(
                     Access::Value,
                     call,
-                    |call| quote!(#[allow(semicolon_in_expressions_from_macros)] (#call)),
+                    |call| quote!(#[allow(semicolon_in_expressions_from_macros, unreachable_code)] (#call,)),
                 )));
             }
             Stmt::Expr(expr, semicolon) if expr.suspends => {

@@ -8,6 +8,7 @@
 
 use quote::{quote, quote_spanned};
 
+use super::obligations::{check_path, require};
 use super::{Destination, Out, Spiller, binding, literal, wrapped};
 use crate::tree::{Access, Expr, Kind, LocalId, Op, Points, Role, Shape, Stmt};
 
@@ -111,6 +112,9 @@ impl Spiller<'_> {
             *operand = self.remainder(out, operand.take());
             match access {
                 Access::Receiver | Access::Base if operand.is_place() => {
+                    if !matches!(op.shape, Shape::Call { .. }) {
+                        check_path(*access, operand);
+                    }
                     (guard, kept) = self.postpone(out, *access, operand);
                 }
                 Access::Value
@@ -159,13 +163,11 @@ impl Spiller<'_> {
         let (mutable, may_move) = (local.mutable, access == Access::Receiver && !local.plain);
         if local.points == Points::IntoContext {
             if access == Access::Receiver && !is_whole {
-                let span = place.span;
-                let check =
-                    move |place: &_| quote_spanned!(span=> co_rt::require!(not_read_early, #place));
-                out.push(Stmt::of(wrapped(Access::None, place.clone(), check)));
+                out.push(require(quote!(not_read_early), place));
             }
             return (None, None);
         }
+        out.push(require(quote!(not_dereferenced_early), place));
         let needs_guard = !is_whole || mutable && access == Access::Receiver;
         let guard = needs_guard
             .then(|| self.store(out, "receiver", Role::Hidden, reference(false, place.clone())));
@@ -195,8 +197,7 @@ impl Spiller<'_> {
             *place = self.remainder(out, place.take());
         }
         if order_matters {
-            let check = move |place: &_| quote_spanned!(span=> co_rt::require!(primitive_assignment, #place));
-            out.push(Stmt::of(wrapped(Access::None, place.clone(), check)));
+            out.push(require(quote!(primitive_assignment), place));
         }
         Expr::new(Kind::Op(op), span)
     }
@@ -204,7 +205,7 @@ impl Spiller<'_> {
     /// Evaluates `operand` now, and replaces it by something that can be read after a suspension.
     pub(super) fn hold(&mut self, out: &mut Out, access: Access, operand: &mut Expr) {
         if self.is_timeless(access, operand) {
-            return;
+            return check_path(access, operand);
         }
         if access == Access::Value {
             self.expose(out, operand);
@@ -316,6 +317,7 @@ impl Spiller<'_> {
 
     /// Turns the temporaries of `expr` into locals, so that they can outlast a suspension.
     pub(super) fn expose(&mut self, out: &mut Out, expr: &mut Expr) {
+        self.check_hidden_temporaries(expr);
         if !self.has_temporaries(expr) {
             return;
         }

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use proc_macro2::{Span, TokenStream};
 
 use super::{
-    Access, Block, Expr, Head, Jump, Kind, Local, LocalId, MacroKind, Op, Points, Program, Shape,
-    Stmt, TargetId, id,
+    Access, Block, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Op, Points, Program,
+    Shape, Stmt, TargetId, id,
 };
+use crate::pattern::Pattern;
 
 macro_rules! children {
     ($name:ident, $iter:ident $(, $mut:tt)?) => {
@@ -66,6 +67,12 @@ children!(children_mut, iter_mut, mut);
 impl Stmt {
     pub fn suspends(&self) -> bool {
         matches!(self, Self::Defer(_)) || self.children().iter().any(|child| child.suspends)
+    }
+
+    /// `let pattern = init;`
+    pub fn binding(pattern: Pattern, init: Expr) -> Self {
+        let (attributes, span, init) = (Vec::new(), Span::call_site(), Some(init));
+        Self::Let(Box::new(Let { attributes, span, pattern, ty: None, init, otherwise: None }))
     }
 
     pub fn of(expr: Expr) -> Self {
@@ -208,27 +215,50 @@ impl Expr {
         let outer = access;
         let inherit = |access| if outer == Access::Opaque { outer } else { access };
         match &self.kind {
-            Kind::Op(op) => op.operands.iter().for_each(|(a, e)| e.each_use(inherit(*a), visit)),
-            Kind::Closure(closure) => closure.each_capture(inherit(Access::Value), visit),
-            Kind::Let(_, scrutinee) => scrutinee.each_use(inherit(Access::Receiver), visit),
-            kind => {
-                // A pattern may move from its scrutinee or not, as a method may from its receiver.
-                let is_matched = |child: &Self| match kind {
-                    Kind::Match { scrutinee, .. } => id(child) == id(&**scrutinee),
-                    Kind::Block(block) => block.statements.iter().any(|statement| {
-                        matches!(statement, Stmt::Let(this) if this.pattern.single().is_none()
-                            && this.init.as_ref().is_some_and(|init| id(init) == id(child)))
-                    }),
-                    _ => false,
-                };
-                for child in kind.children() {
-                    let matched = child.is_place() && is_matched(child);
-                    child.each_use(
-                        inherit(if matched { Access::Receiver } else { Access::Value }),
-                        visit,
-                    );
+            Kind::Op(op) => {
+                for (access, operand) in &op.operands {
+                    let is_skipped = op.shape == Shape::Assign && *access == Access::Borrow;
+                    operand
+                        .each_use(inherit(if is_skipped { Access::Base } else { *access }), visit);
                 }
             }
+            Kind::Closure(closure) => closure.each_capture(inherit(Access::Value), visit),
+            kind => {
+                for child in kind.children() {
+                    // A pattern may move from its scrutinee or not, as a method may from its receiver.
+                    let patterns = kind.patterns_on(child);
+                    let access = if patterns.is_empty() || !child.is_place() {
+                        Access::Value
+                    } else if patterns.iter().any(|pattern| pattern.needs_whole()) {
+                        Access::Receiver
+                    } else {
+                        Access::Base
+                    };
+                    child.each_use(inherit(access), visit);
+                }
+            }
+        }
+    }
+}
+
+impl Kind {
+    /// The patterns, other than plain names in a `let`, that `child` is matched against.
+    fn patterns_on(&self, child: &Expr) -> Vec<&Pattern> {
+        match self {
+            Self::Let(pattern, _) => vec![pattern],
+            Self::Match { scrutinee, arms } if id(child) == id(&**scrutinee) => {
+                arms.iter().map(|arm| &arm.pattern).collect()
+            }
+            Self::Block(block) if child.is_place() => {
+                let lets = block.statements.iter().filter_map(|statement| match statement {
+                    Stmt::Let(this) => Some((&this.pattern, this.init.as_ref()?)),
+                    _ => None,
+                });
+                lets.filter(|(pattern, init)| id(*init) == id(child) && pattern.single().is_none())
+                    .map(|(pattern, _)| pattern)
+                    .collect()
+            }
+            _ => Vec::new(),
         }
     }
 }

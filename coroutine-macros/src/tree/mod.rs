@@ -26,12 +26,16 @@ pub struct Program {
     /// The label of each loop and labelled block.
     pub targets: Vec<Option<Lifetime>>,
     pub parameters: Vec<LocalId>,
+    /// Those of them that a statement of the body declares.
+    pub late_parameters: Vec<LocalId>,
     pub context: Option<LocalId>,
     pub frame: Option<LocalId>,
     pub body: Expr,
     /// Items of suspending blocks, which must be visible to every piece of the body.
     pub hoisted: Vec<TokenStream>,
     pub has_unknown_macro: bool,
+    /// It has `unsafe` code or speaks of raw pointers.
+    pub has_pointers: bool,
     pub has_defer: bool,
     pub subscribes: bool,
 }
@@ -69,6 +73,8 @@ pub struct Local {
     pub ty: Option<Type>,
     /// It certainly has no destructor.
     pub plain: bool,
+    /// That follows only from the name of a method, so rustc has to confirm it.
+    pub is_guessed: bool,
     pub maybe_large: bool,
     pub is_long_array: bool,
     pub points: Points,
@@ -87,6 +93,7 @@ impl Local {
             mutable: false,
             ty: None,
             plain: false,
+            is_guessed: false,
             maybe_large: false,
             is_long_array: false,
             points: Points::Unknown,
@@ -120,7 +127,9 @@ pub enum Check {
     Transparent,
     /// Indexing this place, or calling an accessor on it, is the standard library's.
     Standard,
-    /// Only that it is not a reference that has been pointed elsewhere, as for the two above.
+    /// This index is a number or a range of them, so no `Index` of the user's applies.
+    Position,
+    /// Only that it is not a reference that has been pointed elsewhere, as for the first two.
     Unmoved,
 }
 
@@ -131,7 +140,8 @@ pub enum Access {
     BorrowMut,
     /// A method's receiver or a callee: moved or borrowed, depending on types.
     Receiver,
-    /// The base of a field, an index or a `*`: accessed as the whole expression is.
+    /// The base of a field, an index or a `*`: accessed as the whole expression is. Also a place
+    /// that a pattern may take only a part of.
     Base,
     Write,
     /// Named inside a macro, in tokens that we cannot change.

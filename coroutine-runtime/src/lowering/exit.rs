@@ -164,6 +164,29 @@ pub fn intercept<R, V>(code: impl FnOnce(&mut Option<V>) -> R) -> ControlFlow<R,
     value.map_or(ControlFlow::Break(returned), ControlFlow::Continue)
 }
 
+/// The value of a macro that has not returned early.
+pub struct WentOn<V>(pub V);
+
+#[diagnostic::on_unimplemented(
+    message = "a macro cannot return early from a coroutine that returns `{Self}`",
+    note = "write the `return` in the body"
+)]
+pub trait Fallible {
+    type Error;
+}
+
+impl<T, E> Fallible for Result<T, E> {
+    type Error = E;
+}
+
+/// Runs code that may return the error of `R`.
+#[inline(always)]
+pub fn catch_error<R: Fallible, V>(
+    code: impl FnOnce() -> Result<WentOn<V>, R::Error>,
+) -> Result<V, R::Error> {
+    code().map(|WentOn(value)| value)
+}
+
 /// `core::ops::Try`, which is unstable.
 #[diagnostic::on_unimplemented(message = "the `?` operator cannot be applied to `{Self}`")]
 pub trait Try {

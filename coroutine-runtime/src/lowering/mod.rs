@@ -4,6 +4,7 @@
 
 #[cfg(feature = "serde")]
 mod array;
+mod buffer;
 mod code;
 pub mod cursor;
 mod diagram;
@@ -21,11 +22,12 @@ pub use core::marker::PhantomData as Inferred;
 pub use core::mem::replace;
 pub use core::ops::ControlFlow;
 pub use core::option::Option::{self, None, Some};
+pub use core::result::Result::Ok;
 
 #[cfg(feature = "serde")]
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
-pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept};
+pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, WentOn, catch_error, intercept};
 pub use machine::{
     Abilities, Broken, Child, Function, Position, State, generator, script, unit_abilities,
 };
@@ -36,7 +38,8 @@ pub use subscription::{subscribe, unsubscribe};
 pub use verdict::{Borrowed, holds};
 
 pub use crate::{
-    __abilities as abilities, __keep as keep, __require as require,
+    __abilities as abilities, __diverges as diverges, __keep as keep, __no_guard as no_guard,
+    __only_borrows as only_borrows, __require as require,
     __require_serde_feature as require_serde_feature, __savable as savable, __start as start,
     __types_only as types_only, Lent, Script, Sent, Shared, Wait,
 };
@@ -50,6 +53,18 @@ pub mod derived {
 
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned as Deserialize};
+}
+
+/// The macros that the compiler knows by name.
+pub mod standard_macros {
+    pub use alloc::{format, vec};
+    pub use core::{
+        assert, assert_eq, assert_ne, cfg, column, concat, debug_assert, debug_assert_eq,
+        debug_assert_ne, env, file, format_args, include_bytes, include_str, line, matches,
+        module_path, option_env, stringify, write, writeln,
+    };
+    #[cfg(feature = "std")]
+    pub use std::{dbg, eprint, eprintln, print, println};
 }
 
 /// Stand-ins for our macros in a body that has an error, so that the editor still understands it.
@@ -127,6 +142,16 @@ macro_rules! __types_only {
 #[inline(never)]
 pub fn never() -> ! {
     unreachable!("a coroutine is not in the state that it was saved in")
+}
+
+pub fn absurd(impossible: Infallible) -> ! {
+    match impossible {}
+}
+
+/// Compiles only for a static, or a constant that has nothing to drop.
+#[inline(always)]
+pub fn promoted<T: ?Sized>(constant: &'static T) -> &'static T {
+    constant
 }
 
 pub fn any<T>() -> T {

@@ -9,8 +9,11 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::Debug;
+use core::iter;
 use core::marker::PhantomData;
-use core::ops::{Deref, RangeInclusive};
+use core::ops::{
+    Bound, Deref, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
 use core::panic::UnwindSafe;
 
 use super::cursor::Text;
@@ -36,7 +39,7 @@ macro_rules! levels {
         }
     )*};
 }
-levels!(0 1 2 3 4 5 6);
+levels!(0 1 2 3 4 5 6 7);
 
 /// Each question, then the answer at each level for the types that it applies to.
 macro_rules! questions {
@@ -63,12 +66,13 @@ questions! {
         0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
         1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
         2 [T: HasDrop] T => Keep<T> = Keep(PhantomData);
-        3 [T: Iterator] T => Discard<T, true> = Discard(PhantomData);
-        4 [T: Clone] T => Keep<T> = Keep(PhantomData);
-        5 [T: Deref] T => Discard<T, true> = Discard(PhantomData);
+        3 [T: HasDrop] Option<T> => Keep<Option<T>> = Keep(PhantomData);
+        4 [T: Iterator] T => Discard<T, true> = Discard(PhantomData);
+        5 [T: Clone] T => Keep<T> = Keep(PhantomData);
+        6 [T: Deref] T => Discard<T, true> = Discard(PhantomData);
         // That is, it holds no `&mut`.
-        6 [T: UnwindSafe] T => Keep<T> = Keep(PhantomData);
-        7 [T] T => Discard<T, true> = Discard(PhantomData);
+        7 [T: UnwindSafe] T => Keep<T> = Keep(PhantomData);
+        8 [T] T => Discard<T, true> = Discard(PhantomData);
     }
     always {
         0 [T] T => Keep<T> = Keep(PhantomData);
@@ -94,7 +98,9 @@ macro_rules! tests {
 }
 
 tests! {
+    is_adaptor: [T: Adaptor] T;
     is_borrowed: [] Borrowed;
+    is_buffer: [T: Buffer] T;
     is_clone: [T: Clone] T;
     is_copy: [T: Copy] T;
     is_deref: [T: Deref + ?Sized] T;
@@ -102,9 +108,11 @@ tests! {
     is_inclusive_range: [T] RangeInclusive<T>;
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
+    is_position: [T: Position] T;
     is_reference: [T: Reference] T;
     is_savable: [T: Savable] T;
     is_scalar: [T: Scalar] T;
+    is_scalar_buffer: [T: ScalarBuffer] T;
     is_sequence: [T: Sequence + ?Sized] T;
     is_shared_reference: [T: ?Sized] &T;
     is_standard: [T: Standard + ?Sized] T;
@@ -121,6 +129,17 @@ macro_rules! kinds {
 }
 
 kinds! {
+    Adaptor: [A, B] iter::Chain<A, B>, [I] iter::Cloned<I>, [I] iter::Copied<I>, [I] iter::Enumerate<I>,
+        [I, F] iter::Filter<I, F>, [I, F] iter::FilterMap<I, F>, [I, F] iter::Inspect<I, F>, [I, F] iter::Map<I, F>,
+        [I, F] iter::MapWhile<I, F>, [I] iter::Rev<I>, [I] iter::Skip<I>, [I, F] iter::SkipWhile<I, F>,
+        [I] iter::StepBy<I>, [I] iter::Take<I>, [I, F] iter::TakeWhile<I, F>, [A, B] iter::Zip<A, B>;
+    /// It is [`Inert`], and owns memory.
+    Buffer: [] String, [T: Buffer] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
+    /// Such a one that holds no borrow.
+    ScalarBuffer: [] String, [T: ScalarBuffer] Option<T>, [T: Scalar + Copy] Vec<T>, [T: Scalar + Copy] VecDeque<T>;
+    /// The standard library's own indices.
+    Position: [] usize, [] Range<usize>, [] RangeFrom<usize>, [] RangeFull, [] RangeInclusive<usize>,
+        [] RangeTo<usize>, [] RangeToInclusive<usize>, [] (Bound<usize>, Bound<usize>);
     HasDrop: [T: Drop] T;
     /// Nothing but the allocator can tell when it is dropped.
     Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
@@ -134,6 +153,27 @@ kinds! {
     Standard: [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [] str, [] String, [T] Option<T>, [T, E] Result<T, E>;
     Wrapper: [T] Option<T>, [T, E] Result<T, E>, [T, const N: usize] [T; N];
 }
+
+/// An iterator of the standard library over a [`Sequence`], which can be made again unseen.
+#[diagnostic::on_unimplemented(
+    message = "this loop would have to call your method again at each step",
+    note = "collect the items before the loop"
+)]
+pub trait StandardIterator {}
+
+macro_rules! standard_iterators {
+    ($($($module:ident)::+ {$($name:ident)*})*) => {$(
+        const _: () = {
+            use $($module)::+ as module;
+            $(impl<T> StandardIterator for module::$name<'_, T> {})*
+        };
+    )*};
+}
+standard_iterators! {
+    core::slice { Iter IterMut Chunks ChunksMut ChunksExact RChunks Windows }
+    alloc::collections::vec_deque { Iter IterMut }
+}
+impl StandardIterator for core::str::Bytes<'_> {}
 
 /// Dereferencing it runs no user code.
 pub trait Pointer: Deref {}

@@ -200,17 +200,20 @@ macro_rules! __probe {
 
 /// Moves a local into a slot, if its type says that it is still there and has to be kept.
 ///
+/// `retain test`: if its type passes the test, it is a buffer that is not to be freed yet.
 /// `unless test`: it has been moved if its type passes the test.
 /// `after method(_)`: it has been moved if that is an inherent method that takes `self`. Method
 /// lookup prefers such a method to a trait's, and the trait's to any that borrows.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __keep {
-    ($sort:ident $local:expr $(, unless $test:ident)* $(, after $method:ident($($argument:tt)*))?) => {{
+    ($sort:ident $local:expr $(, retain $is_buffer:ident)? $(, unless $test:ident)* $(, after $method:ident($($argument:tt)*))?) => {{
         #[allow(unreachable_code, clippy::used_underscore_binding)]
         let slot = {
             let probe = $crate::__probe!($local);
-            let verdict = probe.$sort() $(.unless(probe.$test()))*;
+            let verdict = probe.$sort();
+            $(let verdict = probe.$is_buffer().retain(verdict);)?
+            let verdict = verdict $(.unless(probe.$test()))*;
             $(let verdict = {
                 trait ThisMovesALocalThatIsStillInScopeAtASuspension: ::core::marker::Sized {
                     fn $method(self, $($argument: ()),*) -> $crate::__private::Borrowed { $crate::__private::Borrowed }
@@ -222,6 +225,40 @@ macro_rules! __keep {
             if verdict.keeps() { verdict.gate(); verdict.keep($local) } else { verdict.nothing() }
         };
         slot
+    }};
+}
+
+/// Refuses a local that was taken for a reference, and has a destructor.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __only_borrows {
+    ($local:ident) => {
+        $crate::__require!(no_guard_from_accessor, $local);
+        #[allow(unreachable_code, clippy::used_underscore_binding)]
+        $crate::__probe!($local).never().keeps();
+    };
+}
+
+/// A unit struct or variant, which must have no destructor.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __no_guard {
+    ($unit:expr) => {
+        $crate::__private::identity({
+            let unit = $unit;
+            $crate::__require!(no_unnamed_guard, unit);
+            unit
+        })
+    };
+}
+
+/// A call of `panic!` or the like, which must not return.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __diverges {
+    ($call:expr) => {{
+        #[allow(unreachable_code, clippy::diverging_sub_expression)]
+        let _: $crate::__private::Infallible = $call;
     }};
 }
 
@@ -240,6 +277,21 @@ macro_rules! __require {
     };
     (@no_destructor $probe:ident) => {
         $probe.is_drop().not()
+    };
+    (@no_guard_from_accessor $probe:ident) => {
+        $probe.is_drop().not()
+    };
+    (@no_unnamed_guard $probe:ident) => {
+        $probe.is_drop().not()
+    };
+    (@not_dereferenced_early $probe:ident) => {
+        $crate::__require!(@transparent $probe)
+    };
+    (@position $probe:ident) => {
+        $probe.is_position()
+    };
+    (@standard_adaptor $probe:ident) => {
+        $probe.is_adaptor()
     };
     (@not_read_early $probe:ident) => {
         $probe.is_copy().not()
@@ -282,6 +334,21 @@ pub mod holds {
         no_destructor: NoDestructor,
             "this pattern takes apart a value with a destructor, which is still in scope at a later suspension",
             "bind the value to a name, and read its fields from that";
+        no_guard_from_accessor: NoGuardFromAccessor,
+            "a method with this name is taken to give a reference, but this has a destructor and is in scope at a suspension",
+            "put the call in braces";
+        no_unnamed_guard: NoUnnamedGuard,
+            "this value has a destructor, and would have to last through a suspension",
+            "give it a name, in a `let` before this";
+        not_dereferenced_early: NotDereferencedEarly,
+            "this may run a `Deref` before the suspension that follows it, and could not keep the result",
+            "suspend first, in a `let` of its own";
+        position: Position,
+            "this borrow would have to be made again after the suspension, which would run your `Index` twice",
+            "clone the value, or borrow it again yourself after the suspension";
+        standard_adaptor: StandardAdaptor,
+            "a method with this name is taken for `Iterator`'s in the head of a loop that suspends, but this one is not",
+            "put the iterator in a `let` before the loop";
         not_read_early: NotReadEarly,
             "this part of the context may be read before the suspension in the arguments, or after it",
             "suspend first, in a `let` of its own, or copy this into a local before the call";

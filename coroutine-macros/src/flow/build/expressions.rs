@@ -87,12 +87,14 @@ impl<'a> Builder<'a> {
                 });
                 // What it moves, it moves last.
                 captures.sort_by_key(|(_, access, whole, _)| {
-                    *whole && (closure.by_move || *access == Access::Value)
+                    *whole
+                        && (closure.by_move && *access != Access::Base || *access == Access::Value)
                 });
                 let (outer, mut moved) = (self.opaque, HashSet::new());
                 for (local, access, whole, span) in captures {
                     let how = match access {
                         _ if outer => Use::Unclear,
+                        Access::Base => Use::Unclear,
                         _ if whole && (closure.by_move || access == Access::Value) => Use::Value,
                         Access::Borrow => Use::Borrow,
                         _ => Use::Unclear,

@@ -26,7 +26,8 @@ pub fn build(program: &Program) -> Graph<'_> {
         left_loop: false,
     };
     builder.cut(Origin::Start, program.body.span, Vec::new());
-    for &local in program.context.iter().chain(&program.parameters) {
+    let early = program.parameters.iter().filter(|local| !program.late_parameters.contains(local));
+    for &local in program.context.iter().chain(early) {
         builder.declare(local, true, false);
     }
     builder.value(&program.body);

@@ -157,9 +157,10 @@ fn locals(
                             if a.is_empty() {
                                 drop(key);
                             } else {
-                                kept_key = co_rt::keep!(owned key);
+                                kept_key = co_rt::keep!(owned key, retain is_buffer);
                             }
                             {
+                                co_rt::require!(standard_adaptor, a.iter().enumerate());
                                 let items = &a;
                                 let mut cursor = (
                                     co_rt::start!(sequence, items, | source | source.iter()),
@@ -168,7 +169,7 @@ fn locals(
                                 co_rt::touch(&items);
                                 *state = LocalsState::Loop1 {
                                     cursor,
-                                    _lock: co_rt::keep!(owned _lock),
+                                    _lock: co_rt::keep!(owned _lock, retain is_buffer),
                                     key: kept_key,
                                     a,
                                 };
@@ -253,7 +254,7 @@ fn locals(
                                 *state = LocalsState::Join2 {
                                     _lock: kept_lock,
                                     key: kept_key,
-                                    a: co_rt::keep!(owned a),
+                                    a: co_rt::keep!(owned a, retain is_buffer),
                                 };
                                 continue 'step;
                             }
@@ -340,7 +341,9 @@ fn locals(
                                                 step.yields(text.len());
                                                 co_rt::touch(&items);
                                                 *state = LocalsState::Yield1 {
-                                                    text: co_rt::keep!(maybe_borrowing text),
+                                                    text: co_rt::keep!(
+                                                        maybe_borrowing text, retain is_scalar_buffer
+                                                    ),
                                                     temporary: kept_temporary2,
                                                     cursor,
                                                     _lock: kept_lock,

@@ -13,6 +13,7 @@ use alloc::string::String;
 
 pub use adaptors::{Stride, chain, enumerate, skip, skip_while, step_by, take};
 
+use super::probe::StandardIterator;
 use super::verdict::{No, Yes};
 
 /// The position at which a loop over `source` starts.
@@ -32,7 +33,7 @@ macro_rules! __start {
 }
 
 impl Yes {
-    pub fn sequence<S, I>(self, _: S, _: impl FnOnce(S) -> I) -> Position {
+    pub fn sequence<S, I: StandardIterator>(self, _: S, _: impl FnOnce(S) -> I) -> Position {
         Position::default()
     }
 

@@ -1,0 +1,91 @@
+//! Has rustc confirm what was concluded from a spelling. Each check leaves the state as it is.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote_spanned;
+
+use super::{Spiller, wrapped};
+use crate::tokens::near;
+use crate::tree::{Access, Expr, Kind, MacroKind, Op, Shape, Stmt};
+
+/// How a path that is not a local is spelled.
+#[derive(PartialEq)]
+pub enum Spelling {
+    /// As a unit struct or variant, of which each mention is a new value.
+    Unit,
+    /// As a constant or a static.
+    Constant,
+    Other,
+}
+
+pub fn spelling(expr: &Expr) -> Spelling {
+    let Kind::Path(path) = &expr.kind else { return Spelling::Other };
+    let Some(TokenTree::Ident(last)) = path.clone().into_iter().last() else {
+        return Spelling::Other;
+    };
+    let name = last.to_string();
+    if name == "None" || !name.starts_with(char::is_uppercase) {
+        Spelling::Other
+    } else if name.contains(char::is_lowercase) {
+        Spelling::Unit
+    } else {
+        Spelling::Constant
+    }
+}
+
+/// A statement that compiles only if the type of `value` meets one of the runtime's requirements.
+pub fn require(requirement: TokenStream, value: &Expr) -> Stmt {
+    let span = value.span;
+    let check = move |value: &_| quote_spanned!(span=> co_rt::require!(#requirement, #value));
+    Stmt::of(wrapped(Access::None, value.clone(), check))
+}
+
+/// If `place` starts at a path, that is taken to have nothing to drop. It might be a guard.
+pub fn check_path(access: Access, mut place: &mut Expr) {
+    let is_whole = place.base().is_none();
+    while place.base().is_some() {
+        place = place.kind.children_mut().swap_remove(0);
+    }
+    let (spelling, span) = (spelling(place), near(place.span));
+    let Kind::Path(path) = &mut place.kind else { return };
+    match (spelling, access) {
+        (Spelling::Unit | Spelling::Constant, Access::Borrow) => {
+            *path = quote_spanned!(span=> (*co_rt::promoted(&#path)));
+        }
+        (Spelling::Unit, Access::Value | Access::Receiver) if is_whole => {
+            *path = quote_spanned!(span=> co_rt::no_guard!(#path));
+        }
+        _ => {}
+    }
+}
+
+impl Spiller<'_> {
+    /// For an expression whose temporaries have to outlast a suspension: refuses or checks those
+    /// that cannot be seen.
+    pub(super) fn check_hidden_temporaries(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            Kind::Op(Op {
+                shape: Shape::Macro(MacroKind::Unknown | MacroKind::Declaring), ..
+            }) => {
+                let message = "this macro may make temporaries, which would have to last through a \
+                               suspension: put it in braces, or its value in a `let` before this";
+                self.error(expr.span, message);
+            }
+            Kind::Op(Op { shape: Shape::Macro(_), .. }) => {}
+            Kind::Op(op) => {
+                let callee = usize::from(matches!(op.shape, Shape::Call { .. }));
+                for (access, operand) in &mut op.operands[callee..] {
+                    if matches!(access, Access::Borrow | Access::Receiver) {
+                        check_path(*access, operand);
+                    }
+                    if *access != Access::None {
+                        self.check_hidden_temporaries(operand);
+                    }
+                }
+            }
+            Kind::Try(operand) | Kind::Match { scrutinee: operand, .. } => {
+                self.check_hidden_temporaries(operand);
+            }
+            _ => {}
+        }
+    }
+}

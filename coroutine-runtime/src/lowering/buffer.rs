@@ -1,0 +1,115 @@
+//! A `String` or a `Vec` of plain values that is in scope at a suspension, but is not named again.
+//!
+//! A raw pointer may still lead into it, so it is not freed early. It is no part of the machine's
+//! value, though: a clone or a save leaves it out.
+
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+
+use super::verdict::{Discard, No, Nothing, Unless, Yes};
+
+/// The verdict for such a local.
+pub struct Retain<T>(pub(super) PhantomData<T>);
+
+impl<T> Unless<No> for Retain<T> {
+    type Verdict = Self;
+    const VERDICT: Self = Self(PhantomData);
+}
+
+impl<T> Unless<Yes> for Retain<T> {
+    type Verdict = Discard<T, false>;
+    const VERDICT: Self::Verdict = Discard(PhantomData);
+}
+
+impl Yes {
+    #[inline(always)]
+    pub fn retain<T>(self, _: Discard<T, false>) -> Retain<T> {
+        Retain(PhantomData)
+    }
+}
+
+impl No {
+    #[inline(always)]
+    pub fn retain<V>(self, verdict: V) -> V {
+        verdict
+    }
+}
+
+impl<T> Retain<T> {
+    #[inline(always)]
+    pub fn unless<V>(self, _moved: V) -> <Self as Unless<V>>::Verdict
+    where
+        Self: Unless<V>,
+    {
+        <Self as Unless<V>>::VERDICT
+    }
+
+    pub fn sample(&self) -> T {
+        super::never()
+    }
+
+    #[inline(always)]
+    pub fn keeps(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    pub fn gate(&self) {}
+
+    #[inline(always)]
+    pub fn keep<U>(&self, local: U) -> Retained<U> {
+        Retained(Some(local))
+    }
+
+    pub fn nothing<U>(&self) -> Retained<U> {
+        Retained(None)
+    }
+}
+
+/// Its slot, which to all but the allocator is [`Nothing`].
+pub struct Retained<T>(#[allow(dead_code, reason = "it is only dropped")] Option<T>);
+
+impl<T> Default for Retained<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Clone for Retained<T> {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl<T> fmt::Debug for Retained<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Nothing.fmt(f)
+    }
+}
+
+impl<T> PartialEq for Retained<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Retained<T> {}
+
+impl<T> Hash for Retained<T> {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+#[cfg(feature = "serde")]
+impl<T> serde::Serialize for Retained<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Nothing.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, T> serde::Deserialize<'de> for Retained<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Nothing::deserialize(deserializer).map(|Nothing| Self(None))
+    }
+}
