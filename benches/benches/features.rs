@@ -238,6 +238,151 @@ mod tick {
     }
 }
 
+#[divan::bench_group(sample_size = 1, sample_count = 50)]
+mod directing {
+    use super::*;
+
+    #[co::coroutine]
+    fn mover(#[context] world: &mut World, #[frame] frame: &mut Frame<World>, mut at: f32) {
+        loop {
+            at += frame.delta_secs();
+            *world += at as u64;
+            yield_!();
+        }
+    }
+
+    fn owners(size: u32) -> Scheduler<World> {
+        let mut scheduler = Scheduler::new();
+        (0..size).for_each(|number| _ = scheduler.spawn_as(Owner(number.into()), mover(0.0)));
+        scheduler
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn owners_with_no_scale(bencher: Bencher, size: u32) {
+        ticks(bencher, owners(size), |_| {});
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn owners_with_a_scale_each(bencher: Bencher, size: u32) {
+        let mut scheduler = owners(size);
+        for number in 0..size {
+            scheduler.set_time_scale_of(Owner(number.into()), 0.5 + number as f32 / 3e6);
+        }
+        ticks(bencher, scheduler, |_| {});
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn a_hundred_holds_and_releases(bencher: Bencher, size: u32) {
+        let (mut scheduler, mut rng) = (owners(size), fastrand::Rng::with_seed(1));
+        bencher.bench_local(|| {
+            let holds = [(); 100].map(|()| scheduler.hold(Owner(rng.u64(..u64::from(size)))));
+            holds.into_iter().for_each(|hold| scheduler.release(hold));
+        });
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn all_in_a_tween(bencher: Bencher, size: u32) {
+        #[co::coroutine]
+        fn fade(#[context] world: &mut World) {
+            tween!(Wait::seconds(99.0), |t| *world += (t * 255.0) as u64);
+        }
+        ticks(bencher, crowd(size, |_| fade()), |_| {});
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn a_skip_of_600_frames_among_them(bencher: Bencher, size: u32) {
+        let mut scheduler = owners(size);
+        scheduler.tick(&mut 0, DT);
+        bencher.bench_local(|| {
+            let id = scheduler.spawn(timeout(DT * 600, repeat(Wait::next_frame())));
+            scheduler.skip(&mut 0, id)
+        });
+    }
+
+    #[divan::bench(args = SIZES, sample_count = 5)]
+    fn all_spawn_and_give_a_result(bencher: Bencher, size: u32) {
+        let mut scheduler = Scheduler::new();
+        bencher.bench_local(|| {
+            let handles: Vec<_> =
+                (0..size).map(|_| scheduler.spawn_for_result(poller(0))).collect();
+            scheduler.tick(&mut 0, DT);
+            handles.iter().filter_map(|handle| scheduler.take_result(handle)).count()
+        });
+    }
+
+    #[co::coroutine]
+    fn parent(
+        #[context] world: &mut World,
+        #[frame] frame: &mut Frame<World>,
+        size: u32,
+        starts: bool,
+    ) {
+        for _ in 0..size {
+            _ = if starts { frame.start(world, poller(0)) } else { frame.spawn_child(poller(0)) };
+        }
+    }
+
+    #[divan::bench(args = SIZES, sample_count = 5)]
+    fn all_are_started_by_a_script(bencher: Bencher, size: u32) {
+        ticks(bencher, Scheduler::new(), |scheduler| _ = scheduler.spawn(parent(size, true)));
+    }
+
+    #[divan::bench(args = SIZES, sample_count = 5)]
+    fn all_are_children_and_stopped(bencher: Bencher, size: u32) {
+        ticks(bencher, Scheduler::new(), |scheduler| _ = scheduler.spawn(parent(size, false)));
+    }
+}
+
+#[divan::bench_group(sample_size = 1, sample_count = 100)]
+mod parts {
+    use super::*;
+
+    type Actors = Vec<Option<u64>>;
+
+    #[derive(Clone)]
+    struct Id(usize);
+
+    impl Part<Actors> for Id {
+        type Target = u64;
+
+        fn find<'w>(&self, actors: &'w mut Actors) -> Option<&'w mut u64> {
+            actors.get_mut(self.0)?.as_mut()
+        }
+    }
+
+    #[co::coroutine]
+    fn walk(#[context] x: &mut u64) {
+        loop {
+            *x += 1;
+            yield_!();
+        }
+    }
+
+    #[co::coroutine]
+    fn look_up_and_walk(#[context] actors: &mut Actors, id: Id) {
+        while let Some(x) = id.find(actors) {
+            *x += 1;
+            yield_!();
+        }
+    }
+
+    fn run<M: Script<Actors> + 'static>(bencher: Bencher, size: u32, make: impl Fn(Id) -> M) {
+        let (mut scheduler, mut actors) = (Scheduler::new(), vec![Some(0); size as usize]);
+        (0..size as usize).for_each(|index| _ = scheduler.spawn(make(Id(index))));
+        bencher.bench_local(|| scheduler.tick(&mut actors, DT));
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn on_a_key(bencher: Bencher, size: u32) {
+        run(bencher, size, |id| walk().on(id));
+    }
+
+    #[divan::bench(args = SIZES)]
+    fn looked_up_by_hand(bencher: Bencher, size: u32) {
+        run(bencher, size, look_up_and_walk);
+    }
+}
+
 /// One coroutine with much to do. Ten times the size should take about ten times as long.
 #[divan::bench_group(sample_size = 1, sample_count = 10)]
 mod growth {

@@ -36,6 +36,12 @@ impl fmt::Debug for CoroutineId {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Signal(pub(crate) u64);
 
+/// One of the pauses that stack. See [`Scheduler::hold`](crate::Scheduler::hold).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+#[must_use = "they stay paused until this is given to `release`"]
+pub struct Hold(pub(crate) u64);
+
 /// What a coroutine belongs to, such as an entity's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]

@@ -31,6 +31,8 @@ pub enum Waiting {
     Event,
     /// The end of this coroutine.
     Finished(CoroutineId),
+    /// A condition that it tests in each frame, as `wait_until!` does.
+    Condition,
     /// Nothing will wake it.
     Never,
 }
@@ -60,12 +62,23 @@ pub struct Report {
     pub name: Option<String>,
     /// Its owner.
     pub owner: Option<Owner>,
-    /// Whether it is paused.
+    /// The coroutine that it [belongs to](crate::Frame::spawn_child).
+    pub parent: Option<CoroutineId>,
+    /// Whether it is paused or held.
     pub paused: bool,
+    pub(crate) scale_bits: u32,
     /// The bytes of its machine, inline children included.
     pub size: usize,
     /// The function that was spawned.
     pub call: Call,
+}
+
+impl Report {
+    /// The product of its own time scale, its owner's and its ancestors'.
+    #[must_use]
+    pub fn time_scale(&self) -> f32 {
+        f32::from_bits(self.scale_bits)
+    }
 }
 
 /// Coroutines in the order in which they are resumed. It prints as a tree.
@@ -149,6 +162,7 @@ impl fmt::Display for Waiting {
             Self::Signal(signal) => write!(f, "for {signal:?}"),
             Self::Event => f.write_str("for an event"),
             Self::Finished(id) => write!(f, "for {id:?} to end"),
+            Self::Condition => f.write_str("for a condition"),
             Self::Never => f.write_str("for ever"),
         }
     }
@@ -159,6 +173,10 @@ impl fmt::Display for Report {
         write!(f, "{:?}", self.id)?;
         self.name.as_ref().map_or(Ok(()), |name| write!(f, " {name:?}"))?;
         self.owner.map_or(Ok(()), |owner| write!(f, " of {owner:?}"))?;
+        self.parent.map_or(Ok(()), |parent| write!(f, ", child of {parent:?}"))?;
+        if self.time_scale() != 1.0 {
+            write!(f, ", time scale {}", self.time_scale())?;
+        }
         let unit = if self.size == 1 { "byte" } else { "bytes" };
         writeln!(f, ", {} {unit}{}", self.size, if self.paused { ", paused" } else { "" })?;
         self.call.print(f, &mut String::new(), true)

@@ -88,3 +88,27 @@ macro_rules! subscribe {
         $crate::__misplaced!("subscribe")
     };
 }
+
+/// Calls a closure now and then once a frame, with `t` going from 0 to exactly 1 over the length of
+/// a [`Wait`](crate::Wait): game time, real time or frames.
+///
+/// Like a wait, it makes up for the lateness of the one before, so a chain does not drift.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn slide(#[context] x: &mut f32, to: f32) {
+///     let from = *x;
+///     tween!(Wait::seconds(0.5), |t| *x = from + (to - from) * t);
+/// }
+/// ```
+#[macro_export]
+macro_rules! tween {
+    // As in `subscribe!`.
+    (@is_ours) => {
+        ()
+    };
+    ($($arguments:tt)*) => {
+        $crate::__misplaced!("tween")
+    };
+}

@@ -54,19 +54,19 @@ mod wait;
 #[cfg(target_has_atomic = "ptr")]
 pub use combinators::Flag;
 pub use combinators::{
-    Channel, Either, Either3, Ended, FixedStep, Join, Join3, JoinAll, List, Race, Race3, RaceAll,
-    Receive, Strand, StrandId, Strands, Timeout, ended, fixed_step, join, join_all, join3, race,
-    race_all, race3, timeout,
+    Channel, Either, Either3, Ended, FixedStep, FixedTime, Join, Join3, JoinAll, List, On, OnPart,
+    Part, Race, Race3, RaceAll, Receive, ResultHandle, Strand, StrandId, Strands, Timeout, ended,
+    fixed_step, fixed_time, join, join_all, join3, race, race_all, race3, timeout,
 };
 pub use coroutine_macros::{coroutine, coroutines};
 pub use fault::{Cause, Ending, Fault};
 pub use frame::Frame;
 pub use generator::{BoxedCoroutine, Context, Coroutine, CoroutineState, Lent, Sent, Shared};
-pub use ids::{CoroutineId, Owner, Signal, Tags, Target};
+pub use ids::{CoroutineId, Hold, Owner, Signal, Tags, Target};
 pub use inspect::{Call, Clocks, Inspection, Report, Waiting};
 #[cfg(feature = "serde")]
 pub use save::{LoadError, Maker, Refused, Registry, Save, SaveError};
-pub use scheduler::{Scheduler, Snapshot};
+pub use scheduler::{Scheduler, Skipped, Snapshot};
 pub use script::{BoxedScript, NotClone, Script};
 pub use time::Carry;
 pub use wait::Wait;
@@ -91,8 +91,9 @@ pub mod prelude {
     pub use crate::Registry;
     pub use crate::{
         BoxedCoroutine, BoxedScript, Channel, Coroutine, CoroutineId, CoroutineState, Either,
-        Either3, Ending, Frame, Owner, Scheduler, Script, Signal, Snapshot, Tags, Wait, coroutines,
-        defer, ended, fixed_step, join, join_all, join3, race, race_all, race3, subscribe, timeout,
-        wait_until, wait_while, yield_, yield_from,
+        Either3, Ending, Frame, Hold, OnPart, Owner, Part, ResultHandle, Scheduler, Script, Signal,
+        Snapshot, Tags, Wait, coroutines, defer, ended, fixed_step, fixed_time, join, join_all,
+        join3, race, race_all, race3, subscribe, timeout, tween, wait_until, wait_while, yield_,
+        yield_from,
     };
 }

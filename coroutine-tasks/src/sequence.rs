@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use coroutine_runtime::{
-    Call, Clocks, CoroutineState, Flag, Frame, NotClone, Script, Signal, Wait,
+    Call, Clocks, CoroutineState, Flag, Frame, NotClone, Script, Signal, Wait, Waiting,
 };
 
 /// Steps that run one after another. Those that do not wait run in one tick.
@@ -95,7 +95,7 @@ impl<W, S: Steps<W>> Sequence<W, S> {
         self,
         condition: F,
     ) -> Sequence<W, Then<S, Until<F>>> {
-        self.and(Until(condition))
+        self.and(Until { condition, is_waiting: false })
     }
 
     /// Waits until any thread has set `flag`.
@@ -213,7 +213,10 @@ pub struct Act<F>(F);
 pub struct ActWithFrame<F>(F);
 
 #[derive(Clone)]
-pub struct Until<F>(F);
+pub struct Until<F> {
+    condition: F,
+    is_waiting: bool,
+}
 
 #[derive(Clone)]
 pub struct Pause {
@@ -289,7 +292,13 @@ impl<W, F: FnMut(&mut W, &mut Frame<W>)> Steps<W> for ActWithFrame<F> {
 impl<W, F: FnMut(&mut W) -> bool> Steps<W> for Until<F> {
     #[inline]
     fn advance(&mut self, world: &mut W, _: &mut Frame<W>) -> Option<Wait> {
-        (!self.0(world)).then(Wait::next_frame)
+        self.is_waiting = !(self.condition)(world);
+        self.is_waiting.then(Wait::next_frame)
+    }
+
+    fn child(&self, _: &Clocks) -> Option<Call> {
+        self.is_waiting
+            .then(|| Call { waiting: Some(Waiting::Condition), ..Call::new("wait_until") })
     }
 }
 

@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     bodies "docs/bodies.md"
+    directing "docs/directing.md"
     errors "docs/errors.md"
     expansion "docs/expansion.md"
     inspector "docs/inspector.md"

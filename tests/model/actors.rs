@@ -1,5 +1,6 @@
 //! The coroutines that the real scheduler runs. Each does what its dice say.
 
+use std::borrow::BorrowMut;
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
@@ -13,6 +14,7 @@ use crate::plan::{Control, Dice, Event, Pause, Step, Who};
 pub struct World {
     pub trace: Vec<Event>,
     pub ids: Vec<CoroutineId>,
+    pub holds: Vec<Hold>,
     pub signals: Vec<Signal>,
     pub channels: Vec<Channel<u32>>,
     /// Set only during a tick, as a phase need not poll a branch that does not wait for it.
@@ -38,6 +40,13 @@ impl World {
         }
     }
 
+    /// An actor that is started learns its id before its starter does.
+    pub fn learn(&mut self, id: CoroutineId) {
+        if self.ids.last() < Some(&id) {
+            self.ids.push(id);
+        }
+    }
+
     pub fn target(&self, who: Who) -> Target<'static> {
         match who {
             Who::Number(number) => self.ids[number].into(),
@@ -46,20 +55,59 @@ impl World {
     }
 }
 
+/// Calls `$spawn` with a machine of this kind.
+macro_rules! spawn_kind {
+    ($world:expr, $kind:expr, $dice:expr, |$machine:ident| $spawn:expr) => {{
+        let id = match $kind {
+            0 => {
+                let $machine = actor::<Quiet>($dice);
+                $spawn
+            }
+            1 => {
+                let $machine = actor::<Over<Quiet>>($dice);
+                $spawn
+            }
+            2 => {
+                let $machine = listener($world.ids.len(), $dice);
+                $spawn
+            }
+            3 => {
+                let $machine = quiet::<0>($world.ids.len(), $dice);
+                $spawn
+            }
+            _ => {
+                let $machine = quiet::<1>($world.ids.len(), $dice);
+                $spawn
+            }
+        };
+        $world.ids.push(id);
+    }};
+}
+pub(crate) use spawn_kind;
+
 /// The same calls on a `Scheduler` or on a `Frame`.
 macro_rules! control {
-    ($on:expr, $world:expr, $control:expr) => {
+    ($on:expr, $world:expr, $control:expr, $spawn_child:ident) => {
         match $control {
             Control::Spawn { kind, dice, name, owner } => {
                 let tags = Tags { name, owner: owner.map(Owner) };
-                let id = match kind {
-                    0 => $on.spawn_as(tags, actor::<Quiet>(dice)),
-                    1 => $on.spawn_as(tags, actor::<Over<Quiet>>(dice)),
-                    2 => $on.spawn_as(tags, listener($world.ids.len(), dice)),
-                    3 => $on.spawn_as(tags, quiet::<0>($world.ids.len(), dice)),
-                    _ => $on.spawn_as(tags, quiet::<1>($world.ids.len(), dice)),
-                };
-                $world.ids.push(id);
+                spawn_kind!($world, kind, dice, |machine| $on.spawn_as(tags, machine))
+            }
+            Control::SpawnChild(kind, dice) => {
+                spawn_kind!($world, kind, dice, |machine| $on.$spawn_child(machine))
+            }
+            Control::Start(dice, owner) => {
+                let tags = Tags { name: None, owner: owner.map(Owner) };
+                let id = $on.start_as($world.borrow_mut(), tags, actor::<Over<Quiet>>(dice));
+                $world.learn(id);
+            }
+            Control::Scale(who, scale) => $on.set_time_scale_of($world.target(who), scale),
+            Control::Hold(who) => {
+                let hold = $on.hold($world.target(who));
+                $world.holds.push(hold);
+            }
+            Control::Release(age) => {
+                $world.holds.iter().rev().nth(age).into_iter().for_each(|&hold| $on.release(hold))
             }
             Control::Stop(who) => $on.stop($world.target(who)),
             Control::Pause(who) => $on.pause($world.target(who)),
@@ -75,7 +123,7 @@ macro_rules! control {
 pub(crate) use control;
 
 fn act(frame: &mut Frame<World>, world: &mut World, action: Control) {
-    control!(frame, world, action);
+    control!(frame, world, action, spawn_child);
 }
 
 /// The children of an actor.
@@ -120,10 +168,7 @@ pub fn actor<L: Level>(
     #[frame] frame: &mut Frame<World>,
     mut dice: Dice,
 ) {
-    // One that is started learns its id before its caller does.
-    if world.ids.last() < Some(&frame.id()) {
-        world.ids.push(frame.id());
-    }
+    world.learn(frame.id());
     let number = world.number(frame.id());
     defer! {
         world.trace.push(Event::CleanedUp(number, frame.is_stopped()));

@@ -10,9 +10,10 @@ mod plan;
 mod strands;
 mod wrappers;
 
+use std::borrow::BorrowMut;
 use std::time::Duration;
 
-use actors::{Over, Quiet, World, actor, control, listener, quiet};
+use actors::{Over, Quiet, World, actor, control, listener, quiet, spawn_kind};
 use coroutine_runtime::Cause;
 use coroutine_runtime::prelude::*;
 use naive::Naive;
@@ -50,11 +51,6 @@ fn play(seed: u64) -> usize {
             }
             17..=19 => (real.end_of_frame(&mut world), naive.phase(Pause::EndOfFrame, None)).0,
             20 => stutters = !stutters,
-            21 => {
-                let dice = dice.fork();
-                real.start(&mut world, actor::<Over<Quiet>>(dice));
-                naive.start(Control::Spawn { kind: 1, dice, name: None, owner: None });
-            }
             22 => {
                 naive.scale = [0.0, 0.5, 1.0, 1.0, 2.0][dice.below(5)];
                 real.set_time_scale(naive.scale);
@@ -72,13 +68,13 @@ fn play(seed: u64) -> usize {
             }
             25 if seed % 4 == 1 && real.len() < 100 && round % 8 == 0 => {
                 for action in dice.crowd() {
-                    control!(real, world, action);
+                    control!(real, world, action, spawn);
                     naive.control(action);
                 }
             }
             _ => {
                 let action = dice.control(world.ids.len());
-                control!(real, world, action);
+                control!(real, world, action, spawn);
                 naive.control(action);
             }
         }

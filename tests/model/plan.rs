@@ -41,7 +41,20 @@ pub enum Who {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Control {
-    Spawn { kind: usize, dice: Dice, name: Option<&'static str>, owner: Option<u64> },
+    Spawn {
+        kind: usize,
+        dice: Dice,
+        name: Option<&'static str>,
+        owner: Option<u64>,
+    },
+    /// With its kind. Between calls it is a plain spawn.
+    SpawnChild(usize, Dice),
+    /// An actor, with its owner.
+    Start(Dice, Option<u64>),
+    Scale(Who, f32),
+    Hold(Who),
+    /// The hold that was made this many before the last, if there is one.
+    Release(usize),
     Stop(Who),
     Pause(Who),
     Resume(Who),
@@ -130,7 +143,7 @@ impl Dice {
     }
 
     pub fn control(&mut self, spawned: usize) -> Control {
-        match if spawned == 0 { 0 } else { self.below(26) } {
+        match if spawned == 0 { 0 } else { self.below(36) } {
             0..=4 => {
                 let (name, owner) = self.tags();
                 Control::Spawn { kind: self.below(QUIET + 2), dice: self.fork(), name, owner }
@@ -140,6 +153,11 @@ impl Dice {
             8..=12 => Control::Resume(self.who(spawned)),
             13 => Control::Ask(self.who(spawned)),
             14..=19 => Control::Fire(self.below(SIGNALS)),
+            20 | 21 => Control::SpawnChild(self.below(QUIET + 2), self.fork()),
+            22 => Control::Start(self.fork(), self.tags().1),
+            23 | 24 => Control::Scale(self.who(spawned), [0.0, 0.5, 1.0, 1.0, 2.0][self.below(5)]),
+            25 => Control::Hold(self.who(spawned)),
+            26..=29 => Control::Release(self.below(4)),
             _ => Control::Send(self.below(CHANNELS), 2 + self.below(1_000) as u32),
         }
     }

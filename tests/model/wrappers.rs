@@ -38,7 +38,7 @@ fn script(#[context] stage: &mut Stage, mut dice: Dice, steps: u32, is_noise: bo
     for _ in 0..steps {
         let (first, second) = (wait(stage, &mut dice), wait(stage, &mut dice));
         let [near, far] = [0, 1].map(|_| stage.channels[dice.below(2)]);
-        let heard = match dice.below(10) {
+        let heard = match dice.below(11) {
             0 | 1 => format!("{:?}", yield_!(first)),
             2 | 3 => format!("{:?}", yield_from!(near.receive())),
             4 => format!("{:?}", yield_from!(race3(near.receive(), first, second))),
@@ -48,6 +48,11 @@ fn script(#[context] stage: &mut Stage, mut dice: Dice, steps: u32, is_noise: bo
                 format!("{:?}", yield_from!(timeout(TICK * 3, join(near.receive(), far.receive()))))
             }
             8 => format!("{:?}", yield_from!(fixed_step(TICK / 3, Wait::duration(TICK * 2)))),
+            9 => {
+                let mut all = Vec::new();
+                tween!(Wait::duration(TICK * 5 / 2), |t| all.push(t));
+                format!("{all:?}")
+            }
             _ => {
                 subscribe!(near);
                 yield_!(first);
@@ -63,6 +68,17 @@ fn discard(#[context] _: &mut Stage, machine: impl Script<Stage>) {
     _ = yield_from!(machine);
 }
 
+#[derive(Clone)]
+struct Whole;
+
+impl Part<Stage> for Whole {
+    type Target = Stage;
+
+    fn find<'w>(&self, stage: &'w mut Stage) -> Option<&'w mut Stage> {
+        Some(stage)
+    }
+}
+
 fn wrap(inner: Boxed, dice: &mut Dice) -> Boxed {
     let mut noise = |steps| script(dice.fork(), steps, true).boxed();
     let (endless, short) = (noise(u32::MAX), noise(3));
@@ -72,7 +88,7 @@ fn wrap(inner: Boxed, dice: &mut Dice) -> Boxed {
         add(&tree.root());
         discard(tree).boxed()
     };
-    match dice.below(14) {
+    match dice.below(15) {
         0 => discard(race(inner, endless)).boxed(),
         1 => discard(race(endless, inner)).boxed(),
         2 => discard(join(short, inner)).boxed(),
@@ -93,10 +109,11 @@ fn wrap(inner: Boxed, dice: &mut Dice) -> Boxed {
             }
         }
         10 => tree(Task::once("body", inner), &mut |_| {}),
+        11 => discard(inner.on(Whole)).boxed(),
         how => {
             let (inner, noise) =
                 (Task::once("inner", inner), Task::once("noise", endless).background());
-            let root = if how == 11 {
+            let root = if how == 14 {
                 Task::new("root").fixed_step_for_subtree(TICK)
             } else {
                 Task::new("root")

@@ -1,6 +1,7 @@
 //! Saving and loading.
 
 mod damage;
+mod directing;
 mod loops;
 mod patches;
 mod released;

@@ -3,10 +3,13 @@
 mod cleanup;
 mod combinators;
 mod crowds;
+mod directing;
 mod events;
 mod faults;
 mod hearing;
 mod inspector;
+mod parts;
+mod skipping;
 #[path = "../support/mod.rs"]
 mod support;
 mod time;

@@ -55,7 +55,7 @@ fn unused_copy(function: &Function, body: TokenStream) -> TokenStream {
     let body = tokens::edit_lists(body, &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
-                && (types::lists(types::OUR_MACROS, name) || name == "subscribe")
+                && (types::lists(types::OUR_MACROS, name) || types::lists("subscribe tween", name))
                 && tokens::is_punct(list.get(index + 1), '!')
                 && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
             {

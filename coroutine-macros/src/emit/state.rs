@@ -386,6 +386,16 @@ impl State {
         } else if !children.is_empty() {
             methods.push(quote!(fn uses_frame() -> bool { #(#children::uses_frame())||* }));
         }
+        let is_poll = |&piece: &usize| matches!(graph.pieces[piece].origin, Origin::Suspension(s) if s.is_poll);
+        let polls: Vec<_> =
+            (0..graph.pieces.len()).filter(is_poll).map(|piece| self.peek(piece, None)).collect();
+        if !polls.is_empty() {
+            methods.push(quote!(
+                fn awaits_condition(&self) -> bool {
+                    matches!(self, #(#polls)|*)
+                }
+            ));
+        }
         let mut bounds = Vec::new();
         if function.derives("Clone") {
             bounds.push(quote!(Self: co_rt::derived::Clone));
@@ -436,7 +446,9 @@ fn uses_frame(program: &Program, graph: &Graph) -> bool {
     program.frame.is_some() && program.has_unknown_macro
         || program.subscribes
         || graph.nodes.iter().any(|node| match node.event {
-            Event::Use { how: Use::Method(name, 0), .. } if lists("delta delta_secs", name) => {
+            Event::Use { how: Use::Method(name, 0), .. }
+                if lists("delta delta_secs real_delta", name) =>
+            {
                 false
             }
             Event::Use { local, .. } => Some(local) == program.frame,

@@ -50,7 +50,7 @@ fn find_ours(tokens: TokenStream) -> Option<Span> {
     })
 }
 
-fn arguments(call: &Macro) -> syn::Result<Vec<syn::Expr>> {
+pub fn arguments(call: &Macro) -> syn::Result<Vec<syn::Expr>> {
     Ok(call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated)?.into_iter().collect())
 }
 
@@ -114,6 +114,7 @@ impl Resolver<'_> {
             _ if is_defer(&call) => {
                 Err(Error::new(span, "`defer!` is a statement: give it a line of its own"))
             }
+            "tween" if self.is_our_keyword(&call, "tween") => self.tween(&call),
             "vec" | "dbg" => self.by_value(&call),
             name if lists(CONSTANT, &name) => {
                 Ok(Expr::new(Kind::Literal(call.into_token_stream()), span))
@@ -232,7 +233,9 @@ impl Resolver<'_> {
                 "until" => quote!(loop { if #source { break; } #wait }),
                 _ => quote!(while #source { #wait }),
             };
-            return Ok(self.expr(syn::parse2(spelled_out)?));
+            let mut polling = self.expr(syn::parse2(spelled_out)?);
+            mark_last_as_poll(&mut polling);
+            return Ok(polling);
         }
         let operand = match (arguments.pop(), &self.function.yields) {
             (Some(operand), _) => self.expr(operand),
@@ -241,6 +244,7 @@ impl Resolver<'_> {
         };
         let suspension = Suspension {
             is_call: name == "yield_from",
+            is_poll: false,
             operand: Box::new(operand),
             label,
             source,
@@ -443,6 +447,13 @@ impl Resolver<'_> {
             tokens.into_iter().flat_map(flatten).collect()
         }
         self.mentioned_locals(literals(call.tokens.clone()).into_iter().collect())
+    }
+}
+
+fn mark_last_as_poll(expr: &mut Expr) {
+    match &mut expr.kind {
+        Kind::Suspend(suspension) => suspension.is_poll = true,
+        kind => kind.children_mut().pop().into_iter().for_each(mark_last_as_poll),
     }
 }
 

@@ -5,6 +5,7 @@ mod items;
 mod macros;
 mod operations;
 mod subscribe;
+mod tween;
 
 use std::collections::{HashMap, HashSet};
 

@@ -8,17 +8,21 @@ use super::Resolver;
 use crate::tree::{Access, Expr, Shape, Stmt};
 
 impl Resolver<'_> {
-    /// The call, if `statement` is ours. One with any other path is the user's own macro.
+    /// The call, if `statement` is ours.
     pub(super) fn subscription<'s>(&self, statement: &'s syn::Stmt) -> Option<&'s Macro> {
         let (syn::Stmt::Macro(syn::StmtMacro { mac, .. })
         | syn::Stmt::Expr(syn::Expr::Macro(syn::ExprMacro { mac, .. }), _)) = statement
         else {
             return None;
         };
-        let path = &mac.path.segments;
-        let is_ours = path.len() == 1 && self.own_macro("subscribe").is_none()
-            || path[0].ident == "coroutine_runtime";
-        (is_ours && path.last()?.ident == "subscribe").then_some(mac)
+        self.is_our_keyword(mac, "subscribe").then_some(mac)
+    }
+
+    /// With any other path, it is the user's own macro.
+    pub(super) fn is_our_keyword(&self, call: &Macro, name: &str) -> bool {
+        let path = &call.path.segments;
+        (path.len() == 1 && self.own_macro(name).is_none() || path[0].ident == "coroutine_runtime")
+            && path.last().is_some_and(|last| last.ident == name)
     }
 
     pub(super) fn subscribe(&mut self, call: &Macro) -> Vec<Stmt> {

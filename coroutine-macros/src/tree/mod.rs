@@ -273,6 +273,8 @@ impl Closure {
 pub struct Suspension {
     /// `yield_from!` rather than `yield_!`.
     pub is_call: bool,
+    /// It is the yield of a `wait_until!` or a `wait_while!`.
+    pub is_poll: bool,
     pub operand: Box<Expr>,
     pub label: Option<syn::LitStr>,
     /// The operand as written.

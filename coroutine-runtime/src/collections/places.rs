@@ -110,13 +110,32 @@ impl Places {
     }
 }
 
-/// Fills a place. Those that are new have to be filled in the order in which they were taken.
+/// Makes room up to a place, which may be filled later than those after it, or never.
+#[cold]
+fn reach<T>(values: &mut Vec<Option<T>>, index: u32) {
+    values.resize_with(values.len().max(index as usize + 1), || None);
+}
+
+/// Fills a place if there is a value, and in any case makes room for it.
+#[inline]
+pub(crate) fn fill<T>(values: &mut Vec<Option<T>>, index: u32, value: Option<T>) {
+    match value {
+        Some(value) => put(values, index, value),
+        None => reach(values, index),
+    }
+}
+
+/// Fills a place.
 #[inline(always)]
 pub(crate) fn put<T>(values: &mut Vec<Option<T>>, index: u32, value: T) {
-    debug_assert!(index as usize <= values.len());
     match values.get_mut(index as usize) {
         Some(place) => *place = Some(value),
-        None => values.push(Some(value)),
+        None => {
+            if index as usize > values.len() {
+                reach(values, index - 1);
+            }
+            values.push(Some(value));
+        }
     }
 }
 

@@ -68,6 +68,11 @@ impl<M> Branch<M> {
     }
 
     #[inline(always)]
+    pub(super) fn machine_mut(&mut self) -> &mut M {
+        &mut self.machine
+    }
+
+    #[inline(always)]
     pub(super) fn has_started(&self) -> bool {
         self.progress.armed != Armed::NotStarted
     }

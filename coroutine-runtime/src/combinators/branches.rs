@@ -6,8 +6,8 @@ use core::hash::{Hash, Hasher};
 
 use super::agenda::Agenda;
 use super::branch::{Branch, NEXT_TICK, Poll, REGISTERED};
+use super::joined::Joined;
 use super::list::List;
-use super::part::Part;
 use crate::context::fields::Context;
 use crate::frame::Frame;
 use crate::wait::Wait;
@@ -80,7 +80,7 @@ impl<M> Member for Branch<M> {
     }
 }
 
-impl<M, T> Member for Part<M, T> {
+impl<M, T> Member for Joined<M, T> {
     type Machine = M;
 
     fn branch(&self) -> &Branch<M> {
@@ -117,7 +117,7 @@ impl<L> Branches<L> {
     /// Whether all parts of a join are done. A part that is done is not looked at again.
     pub fn are_done<M, T>(&mut self) -> bool
     where
-        L: List<Item = Part<M, T>>,
+        L: List<Item = Joined<M, T>>,
     {
         let rest = &self.list.as_ref()[self.cache.done..];
         let done = rest.iter().take_while(|part| part.is_done()).count();

@@ -5,6 +5,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
+use crate::inspect::{Call, Clocks, Waiting};
 use crate::script::{NotClone, Script};
 use crate::wait::Wait;
 
@@ -50,6 +51,10 @@ impl<W> Script<W> for Flag {
 
     fn name(&self) -> &'static str {
         "flag"
+    }
+
+    fn describe(&self, _: &Clocks) -> Call {
+        Call { waiting: Some(Waiting::Condition), ..Call::new("flag") }
     }
 
     fn try_clone(&self) -> Result<Self, NotClone> {

@@ -6,8 +6,8 @@ use core::convert::Infallible;
 use super::branch::{Branch, Poll};
 use super::branches::Branches;
 use super::declare::combinator;
+use super::joined::{Joined, Joining};
 use super::list::List;
-use super::part::{Joining, Part};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
@@ -31,8 +31,8 @@ pub fn race_all<L: List>(machines: L) -> RaceAll<L::Of<Branch<L::Item>>> {
 }
 
 /// A [`join`](crate::join) of a list. Gives the list of what they returned.
-pub fn join_all<L: List, T>(machines: L) -> JoinAll<L::Of<Part<L::Item, T>>> {
-    JoinAll(Branches::new(machines.map(Part::new)))
+pub fn join_all<L: List, T>(machines: L) -> JoinAll<L::Of<Joined<L::Item, T>>> {
+    JoinAll(Branches::new(machines.map(Joined::new)))
 }
 
 impl<W, M: Script<W>, L: List<Item = Branch<M>>> Script<W> for RaceAll<L> {
@@ -90,7 +90,7 @@ impl<W, M: Script<W>, L: List<Item = Branch<M>>> Script<W> for RaceAll<L> {
     }
 }
 
-impl<W, T, M: Script<W, Output = T>, L: List<Item = Part<M, T>>> Script<W> for JoinAll<L> {
+impl<W, T, M: Script<W, Output = T>, L: List<Item = Joined<M, T>>> Script<W> for JoinAll<L> {
     type Output = L::Of<T>;
 
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output> {

@@ -5,7 +5,7 @@ use core::time::Duration;
 
 use super::branch::{Branch, NEXT_TICK, Poll, REGISTERED};
 use super::declare::combinator;
-use super::part::{Joining, Part};
+use super::joined::{Joined, Joining};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
@@ -141,7 +141,7 @@ macro_rules! joins {
     ($($(#[$doc:meta])* $name:ident, $($index:tt: $machine:ident $output:ident),*;)*) => {$(
         combinator! {
             $(#[$doc])*
-            pub struct $name<$($machine, $output),*>($(Part<$machine, $output>),*);
+            pub struct $name<$($machine, $output),*>($(Joined<$machine, $output>),*);
         }
 
         impl<W, $($machine: Script<W, Output = $output>, $output),*> Script<W> for $name<$($machine, $output),*> {
@@ -201,10 +201,10 @@ joins! {
 
 /// Runs both, first to last, until both have ended.
 pub fn join<A, X, B, Y>(first: A, second: B) -> Join<A, X, B, Y> {
-    Join(Part::new(first), Part::new(second))
+    Join(Joined::new(first), Joined::new(second))
 }
 
 /// A [`join`] of three. For more, nest joins or use [`join_all`](crate::join_all).
 pub fn join3<A, X, B, Y, C, Z>(first: A, second: B, third: C) -> Join3<A, X, B, Y, C, Z> {
-    Join3(Part::new(first), Part::new(second), Part::new(third))
+    Join3(Joined::new(first), Joined::new(second), Joined::new(third))
 }

@@ -1,8 +1,8 @@
 //! Control over coroutines, which works alike between ticks and inside one.
 
-use super::fields::{Context, Mode, Running};
+use super::fields::Context;
 use crate::fault::{Cause, Ending};
-use crate::ids::{Signal, Tags, Target};
+use crate::ids::{CoroutineId, Signal, Tags, Target};
 use crate::state::tasks::Handle;
 use crate::state::whole::{Location, State};
 use crate::wait::{Key, Topic};
@@ -13,14 +13,39 @@ const SPAWNS_PER_TICK: u32 = 65_536;
 impl Context {
     /// Adds a task while a pass may be under way. The caller has to put its machine in place
     /// before anything else is resumed.
-    pub fn spawn(&mut self, pool: u16, tags: Tags) -> Location {
+    pub fn spawn(&mut self, pool: u16, tags: Tags, is_child: bool) -> (Handle, Location) {
         self.interrupt();
         let (task, location) = self.state.spawn(pool, tags);
-        if self.state.tasks.is_ticking() && self.spawns_in_tick < SPAWNS_PER_TICK {
-            self.spawns_in_tick += 1;
-            self.state.tasks.bring_forward(task);
+        if is_child && !self.is_alive() {
+            self.state.stop(task, Ending::Stopped);
+            return (task, location);
         }
-        location
+        if is_child {
+            self.state.adopt(self.current, task);
+            self.state.redirect(task, |_| true);
+            if self.skip.contains(self.state.tasks.id(self.current)) {
+                self.skip.add(location.id);
+            }
+        }
+        let tasks = &mut self.state.tasks;
+        if tasks.is_ticking() && self.spawns_in_tick < SPAWNS_PER_TICK && !tasks.is_paused(task) {
+            self.spawns_in_tick += 1;
+            tasks.bring_forward(task);
+        }
+        (task, location)
+    }
+
+    /// Keeps what the running coroutine returns for its handle, or else gives that back.
+    #[inline]
+    pub fn keep_result<T: 'static>(&mut self, output: T) -> Option<T> {
+        if self.state.results.is_empty() {
+            return Some(output);
+        }
+        self.state.results.fill(self.state.tasks.id(self.current), output)
+    }
+
+    pub fn take_result<T: 'static>(&mut self, id: CoroutineId) -> Option<Result<T, Ending>> {
+        self.state.results.take(id)
     }
 
     fn act_on_selected(&mut self, act: impl Fn(&mut Self, Handle)) {
@@ -34,24 +59,27 @@ impl Context {
         }
     }
 
-    fn for_each(&mut self, target: Target, act: impl Fn(&mut Self, Handle)) {
+    pub(super) fn for_each(&mut self, target: Target, act: impl Fn(&mut Self, Handle)) {
         self.selected.extend(self.state.select(target));
         self.act_on_selected(act);
     }
 
-    /// After a call that may have woken a branch of the running task.
+    /// After a call that may have stopped the running task, or woken one of its branches.
     #[inline]
-    fn look_for_news(&mut self) {
+    pub(super) fn look_for_news(&mut self) {
         self.has_news |= self.wake_count() > 0 && self.is_scoped();
-    }
-
-    fn stop_task(&mut self, task: Handle) {
-        if self.running == Running::Step && task == self.current {
+        if self.is_alive() && !self.state.tasks.is_live(self.current) {
             // News takes its branches off their quick way, which would not notice the stop.
             (self.is_stopped, self.has_news) = (true, true);
             self.set_view(self.view);
         }
-        self.state.stop(task, Ending::Stopped);
+    }
+
+    /// It may have been stopped with its parent already.
+    fn stop_task(&mut self, task: Handle) {
+        if self.state.tasks.is_live(task) {
+            self.state.stop(task, Ending::Stopped);
+        }
     }
 
     pub fn stop(&mut self, target: Target) {
@@ -61,18 +89,6 @@ impl Context {
     pub fn stop_all(&mut self) {
         self.selected.extend(self.state.tasks.iter());
         self.act_on_selected(Self::stop_task);
-    }
-
-    pub fn pause(&mut self, target: Target) {
-        self.for_each(target, |this, task| this.state.timers.pause(&mut this.state.tasks, task));
-    }
-
-    pub fn resume(&mut self, target: Target) {
-        self.for_each(target, |this, task| {
-            let is_phase = matches!(this.shared_view.mode, Mode::Phase(_));
-            let has_passed = !is_phase || this.has_resumed_any && task <= this.current;
-            this.state.timers.resume(&mut this.state.tasks, task, has_passed);
-        });
     }
 
     pub fn signal(&mut self) -> Signal {

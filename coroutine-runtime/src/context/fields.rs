@@ -8,7 +8,9 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::lookahead::Lookahead;
+use super::nested::Lists;
 use super::notes::{Note, Notes};
+use super::skipping::Skip;
 use crate::collections::lists::Link;
 use crate::collections::map::Map;
 use crate::fault::{Ending, Fault};
@@ -80,6 +82,8 @@ pub(super) struct Claim {
     /// Those that have yet to run, or have run and wait as before. Empty between claims.
     pub batch: Batch,
     pub habit: Habit,
+    /// Some of them have clocks of their own.
+    pub is_paced: bool,
     /// Those of `batch` that have completed, and are still in the table.
     pub finished: u64,
     /// They are members of this group of listeners.
@@ -105,7 +109,14 @@ pub(crate) struct Context {
     pub(super) state: State,
     /// The view of the pass, which a task has unless it has a clock of its own.
     pub(super) shared_view: View,
+    pub(super) real_delta: u64,
     pub(super) spawns_in_tick: u32,
+    pub(super) skip: Skip,
+    /// How many resumes are set aside for first steps, and the memory for more.
+    pub(super) nesting: u32,
+    pub(super) spare_lists: Vec<Lists>,
+    /// The scheduler has a fault handler.
+    catches_panics: bool,
     /// Whether `current` has been set in this pass.
     pub(super) has_resumed_any: bool,
     pub(super) faults: VecDeque<Fault>,
@@ -163,7 +174,12 @@ impl Context {
         Self {
             state,
             shared_view: view,
+            real_delta: 0,
             spawns_in_tick: 0,
+            skip: Skip::default(),
+            nesting: 0,
+            spare_lists: Vec::new(),
+            catches_panics: false,
             has_resumed_any: false,
             faults: VecDeque::new(),
             has_chores: false,
@@ -203,6 +219,20 @@ impl Context {
     #[inline(always)]
     pub fn state_mut(&mut self) -> &mut State {
         &mut self.state
+    }
+
+    pub fn catch_panics(&mut self) {
+        self.catches_panics = true;
+    }
+
+    #[cfg(feature = "std")]
+    pub fn catches_panics(&self) -> bool {
+        self.catches_panics
+    }
+
+    #[inline(always)]
+    pub fn real_delta(&self) -> u64 {
+        self.real_delta
     }
 
     #[inline(always)]

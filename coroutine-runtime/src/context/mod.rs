@@ -16,9 +16,12 @@
 pub(crate) mod armed;
 pub(crate) mod branches;
 mod control;
+mod directing;
 pub(crate) mod fields;
 pub(crate) mod lookahead;
+pub(crate) mod nested;
 mod notes;
 pub(crate) mod resume;
 mod scattered;
 mod scope;
+mod skipping;

@@ -29,12 +29,15 @@ pub(crate) struct Work {
 pub(crate) enum Source {
     Pool(u16),
     Mixed,
+    /// In this pool, or in several. Each task has to be shown its own time before its step.
+    Paced(Option<u16>),
     /// Nothing has been claimed, as the scheduler is to [look ahead](Context::look_ahead) first.
     Unclaimed,
 }
 
 impl Context {
-    fn set_shared_view(&mut self, delta: u64, mode: Mode) {
+    pub(super) fn set_shared_view(&mut self, delta: u64, mode: Mode) {
+        self.real_delta = self.state.settings.real_delta;
         self.shared_view = View { now: self.state.timers.now(), delta, mode };
         self.has_resumed_any = false;
         self.lookahead.clear();
@@ -52,6 +55,7 @@ impl Context {
         self.state.tidy();
         let State { settings, tasks, timers, events, .. } = &mut self.state;
         (settings.delta, self.spawns_in_tick) = (elapsed[Clock::Game as usize], 0);
+        settings.real_delta = elapsed[Clock::Real as usize];
         tasks.begin_tick();
         timers.advance(tasks, elapsed);
         if !core::mem::take(&mut settings.end_of_frame_was_called) {
@@ -90,8 +94,8 @@ impl Context {
     }
 
     #[cfg(feature = "std")]
-    pub fn report_first(&mut self, fault: Fault) {
-        self.faults.push_front(fault);
+    pub fn report_panic(&mut self, fault: Fault) {
+        self.faults.push_back(fault);
     }
 
     /// Claims the next tasks of this pass, and sets up what they are to be told.
@@ -103,8 +107,18 @@ impl Context {
             return Some(Work { batch, source: Source::Unclaimed, first_index: None });
         }
         self.begin_claim(task);
+        if plain & shifted & task.bit() != 0 {
+            let batch = batch.prefix_in(plain);
+            (self.claim.batch, self.claim.habit, self.claim.is_paced) =
+                (batch, Habit::NextTick, true);
+            return Some(Work {
+                batch,
+                source: Source::Paced((layout != Layout::MIXED).then(|| first.pool())),
+                first_index: None,
+            });
+        }
         let (batch, habit) = if plain & task.bit() != 0 {
-            (batch.prefix_in(plain), Habit::NextTick)
+            (batch.prefix_in(plain & !shifted), Habit::NextTick)
         } else {
             let (class, habit) = self.prepare(first);
             (batch.prefix_in(class & !shifted | task.bit()), habit)
@@ -132,16 +146,10 @@ impl Context {
     }
 
     /// Claims one task that is not plain, with the others that wait just as it does left out.
-    pub(super) fn claim_alone(&mut self, task: Handle) {
+    pub fn claim_alone(&mut self, task: Handle) {
         self.begin_claim(task);
         let (_, habit) = self.prepare(*self.state.tasks.record(task));
         (self.claim.batch, self.claim.habit) = (task.alone(), habit);
-    }
-
-    /// Claims a task that has just been spawned, for its first step.
-    pub fn claim_new(&mut self, task: Handle) {
-        self.begin_claim(task);
-        self.claim.batch = task.alone();
     }
 
     #[inline(always)]
@@ -187,7 +195,7 @@ impl Context {
     #[inline(never)]
     fn prepare_clock_and_scopes(&mut self, record: Record) {
         self.is_dirty = true;
-        self.set_view(View { now: self.state.timers.local_now(&record), ..self.shared_view });
+        self.show_clocks(&record);
         if !record.has(Flag::Scoped) {
             return;
         }
@@ -204,11 +212,24 @@ impl Context {
         }
     }
 
-    /// The pool and the place of the machine of a claimed task.
+    #[inline]
+    pub fn show_clocks(&mut self, record: &Record) {
+        let (now, delta) = self.state.timers.local_view(record, self.shared_view.delta);
+        self.set_view(View { now, delta, ..self.shared_view });
+    }
+
+    /// For a task of a paced claim: shows all the time that a machine can see if it does not use its
+    /// frame. Gives the place of the machine.
     #[inline(always)]
-    pub fn machine_of(&self, task: Handle) -> (u16, u32) {
+    pub fn show_delta(&mut self, task: Handle) -> u32 {
         let record = self.state.tasks.record(task);
-        (record.pool(), record.index())
+        self.view.delta = record.scaled(self.shared_view.delta);
+        record.index()
+    }
+
+    /// After a paced claim.
+    pub fn show_shared_time(&mut self) {
+        self.set_view(self.shared_view);
     }
 
     /// The place of the machine of each of `batch`, at its offset in the page.
@@ -271,6 +292,9 @@ impl Context {
     #[inline]
     pub fn suspend(&mut self, until: Until, function: impl FnOnce() -> &'static str) {
         self.leave_claim();
+        if self.claim.is_paced {
+            self.show_clocks(&{ *self.state.tasks.record(self.current) });
+        }
         let armed = self.arm(until, function);
         let task = self.current;
         // The usual case for a sleeper.
@@ -384,7 +408,10 @@ impl Context {
         self.outer_carries.clear();
         self.deadlines.clear();
         self.inherited.clear();
-        self.state.events.scopes.clear_log();
+        // A resume that has been set aside has yet to see what this one has woken.
+        if self.nesting == 0 {
+            self.state.events.scopes.clear_log();
+        }
         self.notes.clear(&mut self.state.events.mail);
     }
 

@@ -11,7 +11,7 @@ use super::diagram::diagram;
 use super::exit::{Exit, Step};
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::inspect::{Call, Clocks};
+use crate::inspect::{Call, Clocks, Waiting};
 use crate::script::{NotClone, Script};
 use crate::unwind::Unwind;
 use crate::wait::Wait;
@@ -41,6 +41,11 @@ pub trait State<W>: Sized {
     fn position(&self) -> Position;
 
     fn uses_frame() -> bool {
+        false
+    }
+
+    /// Whether it is in a `wait_until!` or a `wait_while!`.
+    fn awaits_condition(&self) -> bool {
         false
     }
 
@@ -206,6 +211,7 @@ where
         Call {
             location: self.line().map(|line| (S::FUNCTION.1, line)),
             locals: self.state.locals().map(|locals| format!("{locals:?}")),
+            waiting: self.state.awaits_condition().then_some(Waiting::Condition),
             children: self
                 .state
                 .child()

@@ -13,6 +13,7 @@ mod machine;
 mod probe;
 pub mod savable;
 mod subscription;
+mod tween;
 mod verdict;
 
 pub use core::convert::{Infallible, identity};
@@ -35,6 +36,7 @@ pub use probe::probe;
 #[cfg(feature = "serde")]
 pub use serde;
 pub use subscription::{subscribe, unsubscribe};
+pub use tween::Tween;
 pub use verdict::{Borrowed, holds};
 
 pub use crate::{
@@ -81,7 +83,7 @@ pub mod inert {
 
     pub use crate::{
         __inert as subscribe, __inert as wait_until, __inert as wait_while, __inert as yield_,
-        __inert_call as yield_from, __inert_defer as defer,
+        __inert_call as yield_from, __inert_defer as defer, __inert_tween as tween,
     };
 }
 
@@ -101,6 +103,17 @@ macro_rules! __inert {
 macro_rules! __inert_call {
     ([$($output_of:tt)*]) => { $crate::__private::any() };
     ([$($output_of:tt)*] $child:expr $(, $($rest:tt)*)?) => { $($output_of)*($child) };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __inert_tween {
+    ($length:expr, $block:expr $(, $($rest:tt)*)?) => {
+        $crate::__private::Tween::new($length).show($block)
+    };
+    ($($other:tt)*) => {
+        ()
+    };
 }
 
 #[doc(hidden)]

@@ -19,6 +19,7 @@ use core::panic::UnwindSafe;
 use super::cursor::Text;
 use super::savable::Savable;
 use super::verdict::{Borrowed, Discard, Keep, No, Unprintable, Yes};
+use crate::script::BoxedScript;
 
 pub struct Probe<T: ?Sized, const LEVEL: u8>(PhantomData<T>);
 
@@ -66,7 +67,7 @@ questions! {
         0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
         1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
         2 [T: HasDrop] T => Keep<T> = Keep(PhantomData);
-        3 [T: HasDrop] Option<T> => Keep<Option<T>> = Keep(PhantomData);
+        3 [T: Owning] T => Keep<T> = Keep(PhantomData);
         4 [T: Iterator] T => Discard<T, true> = Discard(PhantomData);
         5 [T: Clone] T => Keep<T> = Keep(PhantomData);
         6 [T: Deref] T => Discard<T, true> = Discard(PhantomData);
@@ -143,6 +144,8 @@ kinds! {
     HasDrop: [T: Drop] T;
     /// Nothing but the allocator can tell when it is dropped.
     Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
+    /// It has no `Drop` of its own, but holds something that has.
+    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
     Scalar: [] bool, [] f32, [] f64, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
         [] u8, [] u16, [] u32, [] u64, [] u128, [] usize;

@@ -4,8 +4,9 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 
 use super::checksum::checksum;
-use super::format::{Contents, Coroutine, Extension, Machine, Scope, Waiting};
+use super::format::{Contents, Coroutine, Direction, Extension, Machine, Scope, Waiting};
 use crate::ids::CoroutineId;
+use crate::state::directions::Subject;
 use crate::state::export::OWN_SCOPE;
 use crate::wait::Topic;
 
@@ -78,6 +79,17 @@ fn check_extension(extension: &Extension) -> Result<(), &'static str> {
         extension.scopes.is_sorted_by(|a, b| a.coroutine.serial() < b.coroutine.serial()),
         "its coroutines are out of order",
     )?;
+    require(
+        extension.leads.is_sorted_by(|a, b| a.coroutine.serial() < b.coroutine.serial())
+            && extension.directions.is_sorted_by(|a, b| a.subject < b.subject),
+        "its coroutines are out of order",
+    )?;
+    for &Direction { subject, time_scale_bits, parent, .. } in &extension.directions {
+        let scale = f32::from_bits(time_scale_bits);
+        require(scale >= 0.0 && scale.is_finite(), "its clocks are out of range")?;
+        let is_older = |parent| matches!(subject, Subject::Coroutine(child) if parent < child);
+        require(parent.is_none_or(is_older), "a child is older than its parent")?;
+    }
     let mut all = BTreeSet::new();
     for scopes in &extension.scopes {
         let mut own = BTreeSet::from([OWN_SCOPE]);

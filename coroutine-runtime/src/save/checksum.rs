@@ -4,6 +4,7 @@ use super::format::{Contents, Coroutine, Extension, Function, Machine, Scope, Wa
 use crate::collections::fnv::{FNV_START, fnv};
 use crate::fault::Ending;
 use crate::ids::CoroutineId;
+use crate::state::directions::Subject;
 use crate::wait::Key;
 
 struct Sum(u64);
@@ -61,6 +62,25 @@ impl Sum {
         self.list(&extension.scopes, |sum, scopes| {
             sum.numbers(&[scopes.coroutine.0, scopes.inherited.into()]);
             sum.list(&scopes.list, Self::scope);
+        });
+        self.numbers(&[extension.real_delta]);
+        self.list(&extension.leads, |sum, lead| {
+            sum.numbers(&[lead.coroutine.0, lead.fraction.into()]);
+            sum.numbers(&lead.lead);
+        });
+        self.list(&extension.directions, |sum, direction| {
+            sum.numbers(&match direction.subject {
+                Subject::Coroutine(id) => [0, id.0],
+                Subject::Owner(owner) => [1, owner.0],
+            });
+            sum.numbers(&[direction.time_scale_bits.into(), direction.paused.into()]);
+            sum.list(&direction.holds, |sum, &hold| sum.numbers(&[hold]));
+            sum.list(direction.parent.as_slice(), |sum, parent| sum.numbers(&[parent.0]));
+        });
+        self.list(&extension.results, |sum, result| {
+            sum.numbers(&[result.coroutine.0, result.ending.map_or(0, |ending| ending as u64 + 1)]);
+            sum.text(&result.key);
+            sum.list(result.payload.as_slice(), |sum, payload| sum.text(payload));
         });
     }
 

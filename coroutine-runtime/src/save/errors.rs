@@ -16,6 +16,11 @@ pub enum SaveError {
         "cannot save an event of type `{0}`, as it could not be loaded again: add it to the registry with `add_event`"
     )]
     UnregisteredEvent(&'static str),
+    /// The type of a [result](crate::ResultHandle) is not.
+    #[error(
+        "cannot save a result of type `{0}`, as it could not be loaded again: add it to the registry with `add_event`"
+    )]
+    UnregisteredResult(&'static str),
     /// A local or an event did not survive being written and read back.
     #[error("cannot save `{0}`, as it could not be loaded again: {1}")]
     Unwritable(&'static str, String),

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::fault::Ending;
 use crate::ids::{CoroutineId, Owner};
+use crate::state::directions::Subject;
 use crate::time::{Clock, Times};
 use crate::wait::{Key, Topic};
 
@@ -80,7 +81,7 @@ pub(super) struct Coroutine {
     pub name: Option<String>,
     pub owner: Option<Owner>,
     pub paused: bool,
-    /// How long it has been paused in all.
+    /// How far its clocks are behind the scheduler's.
     pub lag: Times,
     pub awake: bool,
     /// The waits are those of its branches. From format 2 on, only their timers are listed here.
@@ -123,6 +124,53 @@ pub(super) struct Extension {
     pub recent_endings: Vec<(CoroutineId, Ending)>,
     /// For the coroutines that have any, in their order.
     pub scopes: Vec<Scopes>,
+    pub real_delta: u64,
+    /// For the coroutines whose `lag` does not tell all of their time, in their order.
+    pub leads: Vec<Lead>,
+    /// Those of coroutines in their order, and then those of owners.
+    pub directions: Vec<Direction>,
+    pub results: Vec<Outcome>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Lead {
+    pub coroutine: CoroutineId,
+    /// How far its clocks are ahead of the scheduler's.
+    pub lead: Times,
+    /// Of a nanosecond of game time, out of 2^32.
+    pub fraction: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Direction {
+    pub subject: Subject,
+    pub time_scale_bits: u32,
+    /// By `pause`, and not only through a hold or its parent.
+    pub paused: bool,
+    pub holds: Vec<u64>,
+    pub parent: Option<CoroutineId>,
+}
+
+impl Direction {
+    /// One that says nothing.
+    pub fn none(subject: Subject) -> Self {
+        let (time_scale_bits, holds) = (1f32.to_bits(), Vec::new());
+        Self { subject, time_scale_bits, paused: false, holds, parent: None }
+    }
+}
+
+/// A result that a handle can ask for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Outcome {
+    pub coroutine: CoroutineId,
+    /// `None` while it is running.
+    pub ending: Option<Ending>,
+    /// That of its type.
+    pub key: String,
+    pub payload: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,9 +7,10 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::format::{
-    Contents, Coroutine, Event, Extension, FORMAT, Mailbox, Scope, Scopes, Waiting,
+    Contents, Coroutine, Direction, Event, Extension, FORMAT, Mailbox, Scope, Scopes, Waiting,
 };
 use crate::fault::Ending;
+use crate::state::directions::Subject;
 use crate::state::export::OWN_SCOPE;
 use crate::state::whole::FIRST_SEQUENCE;
 use crate::wait::{Key, Topic};
@@ -19,7 +20,22 @@ pub(super) fn migrate(mut save: Contents) -> Contents {
     let scopes =
         save.coroutines.iter_mut().map(|old| take_scopes(old, &mut next_sequence)).collect();
     let (recent_from, recent_endings) = (save.next_serial, Vec::new());
-    let extension = Some(Extension { next_sequence, recent_from, recent_endings, scopes });
+    let paused = save.coroutines.iter().filter(|old| old.paused);
+    let pause = |old: &Coroutine| Direction {
+        paused: true,
+        ..Direction::none(Subject::Coroutine(old.machine.id))
+    };
+    let extension = Some(Extension {
+        next_sequence,
+        recent_from,
+        recent_endings,
+        scopes,
+        // It was not kept, and only a phase before the next tick can ask for it.
+        real_delta: save.delta,
+        leads: Vec::new(),
+        directions: paused.map(pause).collect(),
+        results: Vec::new(),
+    });
     Contents { format: FORMAT, extension, ..save }
 }
 

@@ -9,9 +9,10 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Deserializer};
 
 use super::check::check;
+use super::directing;
 use super::errors::{LoadError, Refused};
 use super::format::{
-    Contents, Coroutine, Event, Extension, Function, Machine, Save, Scopes, Waiting,
+    Contents, Coroutine, Event, Extension, Function, Lead, Machine, Save, Scopes, Waiting,
 };
 use super::format1::migrate;
 use super::registry::{Entry, Placer, Registry};
@@ -70,17 +71,19 @@ impl<W: 'static> Registry<W> {
         let extension = save.extension.as_ref().expect("a migration adds it");
         let mut loader = Loader::new(self, &save, extension)?;
         let mut scopes = extension.scopes.iter().peekable();
+        let mut leads = extension.leads.iter().peekable();
         for coroutine in &save.coroutines {
-            loader.coroutine(
-                coroutine,
-                scopes.next_if(|next| next.coroutine == coroutine.machine.id),
-            );
+            let id = coroutine.machine.id;
+            let lead = leads.next_if(|next| next.coroutine == id);
+            loader.coroutine(coroutine, scopes.next_if(|next| next.coroutine == id), lead);
         }
         if scopes.next().is_some() {
             return Err(LoadError::Corrupt("some branches belong to no coroutine"));
         }
         save.stopped.iter().for_each(|machine| loader.stopped(machine));
-        let Loader { mut state, pools, refused, watched, .. } = loader;
+        let Loader { mut state, pools, mut refused, watched, .. } = loader;
+        refused.extend(directing::restore_results(self, &mut state, &extension.results));
+        directing::restore_directions(&mut state, &extension.directions);
         watched.into_iter().for_each(|id| export::watch_or_release(&mut state, id));
         Ok((Snapshot::new(state, pools), refused))
     }
@@ -106,6 +109,7 @@ impl<'a, W: 'static> Loader<'a, W> {
         let settings = Settings {
             grouped: save.grouped,
             delta: save.delta,
+            real_delta: extension.real_delta,
             time_scale: f32::from_bits(save.time_scale_bits),
             end_of_frame_was_called: save.end_of_frame_was_called,
             next_serial: save.next_serial,
@@ -185,12 +189,16 @@ impl<'a, W: 'static> Loader<'a, W> {
         }
     }
 
-    fn coroutine(&mut self, saved: &Coroutine, scopes: Option<&Scopes>) {
+    fn coroutine(&mut self, saved: &Coroutine, scopes: Option<&Scopes>, lead: Option<&Lead>) {
+        let (lead, fraction) = lead.map_or(([0; 3], 0), |lead| (lead.lead, lead.fraction));
+        let own = |clock: usize| self.state.timers.now()[clock] - saved.lag[clock];
+        let now =
+            core::array::from_fn(|clock| own(clock).saturating_add(lead[clock]).min(NEVER - 1));
         let (machine, tags) =
             (&saved.machine, Tags { name: saved.name.as_deref(), owner: saved.owner });
         let mut task = export::Task {
             paused: saved.paused,
-            lag: saved.lag,
+            now: (now, fraction),
             awake: true,
             awaited: Awaited::Nothing,
             scopes: Vec::new(),
@@ -199,10 +207,8 @@ impl<'a, W: 'static> Loader<'a, W> {
         let placer =
             match self.read(machine).and_then(|placer| Ok((placer, self.read_events(scopes)?))) {
                 Ok((placer, letters)) => {
-                    let now = self.state.timers.now();
                     task.awake = saved.awake;
-                    task.awaited =
-                        awaited(saved, core::array::from_fn(|clock| now[clock] - saved.lag[clock]));
+                    task.awaited = awaited(saved, now);
                     task.scopes =
                         scopes.map_or_else(Vec::new, |scopes| with_letters(scopes, letters));
                     task.inherits_waits = scopes.is_some_and(|scopes| scopes.inherited);

@@ -2,6 +2,7 @@
 
 mod check;
 mod checksum;
+mod directing;
 mod errors;
 mod format;
 mod format1;

@@ -12,6 +12,7 @@ use crate::collections::places::put;
 use crate::scheduler::pool::Pools;
 use crate::script::Script;
 use crate::state::payloads::{Letter, Payloads};
+use crate::state::results::Slot;
 use crate::state::whole::Location;
 
 /// The coroutines and events that a save may hold, each under a key that outlives renames.
@@ -37,7 +38,11 @@ pub(super) struct EventEntry {
     pub write: fn(&dyn Any) -> Result<String, String>,
     /// Takes the event's sequence number.
     pub read: fn(&str, &mut Payloads, u64) -> Result<Letter, String>,
+    /// For a result, which may have yet to come.
+    pub read_result: fn(Option<&str>) -> ReadResult,
 }
+
+type ReadResult = Result<Box<dyn Slot>, String>;
 
 /// A function or closure that makes a machine. Only its type is used.
 pub trait Maker<Arguments> {
@@ -143,7 +148,7 @@ impl<W: 'static> Registry<W> {
         self
     }
 
-    /// Lets saves hold undelivered events of type `T`.
+    /// Lets saves hold undelivered events of type `T`, and [results](crate::ResultHandle) of it.
     ///
     /// # Panics
     ///
@@ -163,7 +168,16 @@ impl<W: 'static> Registry<W> {
         let read = |text: &str, payloads: &mut Payloads, sequence| {
             Ok(payloads.insert(read::<T>(text)?, sequence))
         };
-        self.events.push(EventEntry { key: key.into(), type_id, write: write::<T>, read });
+        let read_result = |text: Option<&str>| -> ReadResult {
+            Ok(Box::new(text.map(self::read::<T>).transpose()?))
+        };
+        self.events.push(EventEntry {
+            key: key.into(),
+            type_id,
+            write: write::<T>,
+            read,
+            read_result,
+        });
         self
     }
 }

@@ -5,10 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::checksum::checksum;
+use super::directing;
 use super::errors::SaveError;
 use super::format::{
-    Contents, Coroutine, Event, Extension, FORMAT, Function, Machine, Mailbox, Save, Scope, Scopes,
-    Waiting,
+    Contents, Coroutine, Event, Extension, FORMAT, Function, Lead, Machine, Mailbox, Save, Scope,
+    Scopes, Waiting,
 };
 use super::registry::{Entry, Registry};
 use crate::scheduler::Snapshot;
@@ -27,12 +28,18 @@ impl<W: 'static> Registry<W> {
     ///
     /// If a machine or an undelivered event could not be loaded again. Each is read back to see.
     pub fn save(&self, snapshot: &Snapshot<W>) -> Result<Save, SaveError> {
-        let save = Writer::new(self, snapshot, true).save()?;
+        let mut save = Writer::new(self, snapshot, true).save()?;
+        let results = directing::results(self, snapshot.contents().0)?;
+        save.extension
+            .iter_mut()
+            .zip([results])
+            .for_each(|(extension, all)| extension.results = all);
         Ok(Save(Contents { checksum: format!("{:016x}", checksum(&save)), ..save }))
     }
 
     /// A hash of all that a save would hold, for finding desyncs. It is equal across processes and
-    /// platforms, as long as the locals serialise alike, which a `HashMap` does not.
+    /// platforms, as long as the locals serialise alike, which a `HashMap` does not. It leaves out
+    /// [results](crate::ResultHandle), as an old snapshot can keep one alive.
     ///
     /// # Errors
     ///
@@ -60,11 +67,20 @@ impl<'a, W: 'static> Writer<'a, W> {
     }
 
     fn save(&self) -> Result<Contents, SaveError> {
+        self.state.results.without_pinning(|| self.contents())
+    }
+
+    fn contents(&self) -> Result<Contents, SaveError> {
         let (state, settings) = (self.state, self.state.settings);
         let (mut coroutines, mut scopes) = (Vec::with_capacity(state.tasks.len()), Vec::new());
+        let mut leads = Vec::new();
         for handle in state.tasks_by_id() {
             let (location, task) = (state.location(handle), export::export(state, handle));
             coroutines.push(self.coroutine(location, &task)?);
+            let (lead, fraction) = (beyond(task.now.0, state.timers.now()), task.now.1);
+            if (lead, fraction) != ([0; 3], 0) {
+                leads.push(Lead { coroutine: location.id, lead, fraction });
+            }
             if task.inherits_waits || !task.scopes.is_empty() {
                 let list =
                     task.scopes.iter().map(|scope| self.scope(scope)).collect::<Result<_, _>>()?;
@@ -100,7 +116,16 @@ impl<'a, W: 'static> Writer<'a, W> {
             endings,
             forgotten_below,
             checksum: String::new(),
-            extension: Some(Extension { next_sequence, recent_from, recent_endings, scopes }),
+            extension: Some(Extension {
+                next_sequence,
+                recent_from,
+                recent_endings,
+                scopes,
+                real_delta: settings.real_delta,
+                leads,
+                directions: directing::directions(state),
+                results: Vec::new(),
+            }),
         })
     }
 
@@ -125,10 +150,10 @@ impl<'a, W: 'static> Writer<'a, W> {
             name: tags.name.map(String::from),
             owner: tags.owner,
             paused: task.paused,
-            lag: task.lag,
+            lag: beyond(now, task.now.0),
             awake: task.awake,
             several: matches!(task.awaited, Awaited::Branches(_)),
-            waits: waits(task, core::array::from_fn(|clock| now[clock] - task.lag[clock])),
+            waits: waits(task, task.now.0),
         })
     }
 
@@ -160,6 +185,11 @@ impl<'a, W: 'static> Writer<'a, W> {
         }
         Ok(Event { sequence: letter.sequence(), key: entry.key.clone(), payload })
     }
+}
+
+/// By how much each clock of `first` is ahead of that of `second`.
+fn beyond(first: Times, second: Times) -> Times {
+    core::array::from_fn(|clock| first[clock].saturating_sub(second[clock]))
 }
 
 /// `now` is the time on the task's own clocks.

@@ -1,9 +1,7 @@
 //! The calls that [`Scheduler`] and [`Frame`] share, so that they work alike outside and inside a tick.
 
-use core::any::TypeId;
-
-use super::pool;
 use super::public::Scheduler;
+use super::spawning;
 use crate::combinators::Channel;
 use crate::frame::Frame;
 use crate::ids::{CoroutineId, Signal, Tags, Target};
@@ -18,16 +16,12 @@ fn add_between_calls<W: 'static>(
     scheduler.driver_mut().add(tags, machine).1
 }
 
-fn add_in_step<W: 'static, M: Script<W> + 'static>(
+fn add_in_step<W: 'static>(
     frame: &mut Frame<W>,
     tags: Tags,
-    machine: M,
+    machine: impl Script<W> + 'static,
 ) -> CoroutineId {
-    let context = frame.context_mut();
-    let pool = context.state_mut().pool_of(TypeId::of::<M>(), machine.name());
-    let location = context.spawn(pool, tags);
-    pool::hold(frame, location, machine);
-    location.id
+    spawning::spawn(frame, tags, false, machine)
 }
 
 #[inline(always)]
@@ -60,10 +54,10 @@ macro_rules! control {
             }
 
             /// Stops those that have `tags`, and spawns `machine` in their place. Their clean-up
-            /// runs before it does.
+            /// runs before it does. An owner keeps its time scale and its holds.
             pub fn restart<'a>(&mut self, tags: impl Into<Tags<'a>>, machine: impl Script<W> + 'static) -> CoroutineId {
                 let tags = tags.into();
-                self.stop(tags);
+                self.context_mut().stop(tags.into());
                 self.spawn_as(tags, machine)
             }
 
@@ -72,22 +66,25 @@ macro_rules! control {
             /// It is at once not running. Its `defer!`s and destructors run before anything else is
             /// resumed or started. One that stops itself goes on to its next yield.
             pub fn stop<'a>(&mut self, target: impl Into<Target<'a>>) {
-                self.context_mut().stop(target.into());
+                let target = target.into();
+                self.context_mut().stop(target);
+                self.context_mut().forget_owner(target);
             }
 
             /// Stops every coroutine.
             pub fn stop_all(&mut self) {
                 self.context_mut().stop_all();
+                self.context_mut().forget_all_owners();
             }
 
             /// Freezes coroutines. They keep the time and frames that they have left, and miss no signal.
             pub fn pause<'a>(&mut self, target: impl Into<Target<'a>>) {
-                self.context_mut().pause(target.into());
+                self.context_mut().set_paused(target.into(), true);
             }
 
-            /// Ends a [`pause`](Self::pause).
+            /// Ends a [`pause`](Self::pause), however often that was called, but no [`hold`](Self::hold).
             pub fn resume<'a>(&mut self, target: impl Into<Target<'a>>) {
-                self.context_mut().resume(target.into());
+                self.context_mut().set_paused(target.into(), false);
             }
 
             /// Whether any of them has neither ended nor been stopped. A paused one is running.

@@ -5,7 +5,8 @@ use core::any::TypeId;
 
 use super::pool::{Entry, Pools};
 use crate::collections::bits::{ones, take_lowest};
-use crate::collections::places::put;
+use crate::collections::places::{fill, put};
+use crate::combinators::stray;
 use crate::context::fields::Context;
 use crate::context::lookahead::Upcoming;
 use crate::context::resume::{Source, Work};
@@ -75,6 +76,7 @@ impl<W: 'static> Driver<W> {
 
     pub fn set_handler(&mut self, handler: Handler<W>) {
         self.handler = Some(handler);
+        self.context_mut().catch_panics();
     }
 
     pub fn set_step_hook(&mut self, hook: StepHook<W>) {
@@ -115,14 +117,22 @@ impl<W: 'static> Driver<W> {
             guard
                 .driver
                 .context_mut()
-                .report_first(Fault { cause: Cause::Panic(payload), ..fault });
+                .report_panic(Fault { cause: Cause::Panic(payload), ..fault });
         }
         work(guard.driver, world);
         guard.is_panicking = false;
     }
 
-    fn recover(&mut self) {
+    #[inline]
+    fn take_in_new_machines(&mut self) {
         self.frame.move_arrivals(&mut self.pools);
+        while let Some((Location { pool, index, .. }, machine)) = self.frame.strays().pop() {
+            fill(self.pools.machines(pool), index, stray::unpack::<W>(machine));
+        }
+    }
+
+    fn recover(&mut self) {
+        self.take_in_new_machines();
         let (context, cleaning) = (self.frame.context_mut(), self.cleaning.take());
         let name_of = |Location { pool, index, .. }| self.pools.get(pool).name(index);
         let name = cleaning.map(|(_, name)| name).or_else(|| context.stepping().and_then(name_of));
@@ -138,7 +148,14 @@ impl<W: 'static> Driver<W> {
             next = None;
             match (work.source, self.step_hook) {
                 (Source::Unclaimed, _) => self.resume_scattered(world, work),
-                (_, Some(hook)) => self.resume_with_hook(world, hook),
+                (Source::Paced(Some(pool)), None)
+                    if self.pools.get_mut(pool).resume_paced(world, &mut self.frame) =>
+                {
+                    self.context_mut().release_claim();
+                    self.context_mut().show_shared_time();
+                }
+                (Source::Paced(_), _) => self.resume_singly(world, true),
+                (_, Some(_)) => self.resume_singly(world, false),
                 (Source::Pool(pool), _) => {
                     next = self.pools.get_mut(pool).resume(world, &mut self.frame, work)
                 }
@@ -153,27 +170,43 @@ impl<W: 'static> Driver<W> {
         }
     }
 
+    /// Resumes those that are being skipped and are due.
+    pub fn sweep_skipped(&mut self, world: &mut W) {
+        self.do_chores(world);
+        while self.context_mut().claim_skipped() {
+            resume_mixed(self.pools.entries(), world, &mut self.frame);
+            self.do_chores(world);
+        }
+    }
+
     /// Runs the first step of a task that has just been added.
     pub fn start(&mut self, world: &mut W, task: Handle) {
-        self.context_mut().claim_new(task);
+        self.context_mut().claim_alone(task);
         resume_mixed(self.pools.entries(), world, &mut self.frame);
     }
 
-    fn resume_with_hook(&mut self, world: &mut W, hook: StepHook<W>) {
+    /// Resumes a claim task by task, with what has to be done between them.
+    fn resume_singly(&mut self, world: &mut W, is_paced: bool) {
         let (frame, pools) = (&mut self.frame, self.pools.entries());
         let mut rest = frame.context().claimed();
         while rest.mask != 0 {
             let offset = take_lowest(&mut rest.mask);
             let task = rest.task(offset);
-            let (pool, index) = frame.context().machine_of(task);
-            let entry = &mut pools[usize::from(pool)];
-            entry.resume_one()(entry, world, frame, task.position, index);
-            frame.context_mut().call_between_steps(task.position, true);
-            hook(world, frame);
-            frame.context_mut().call_between_steps(task.position, false);
+            let record = *frame.context().state().tasks.record(task);
+            let entry = &mut pools[usize::from(record.pool())];
+            if is_paced {
+                frame.context_mut().show_clocks(&record);
+            }
+            entry.resume_one()(entry, world, frame, task.position, record.index());
+            if let Some(hook) = self.step_hook {
+                frame.context_mut().call_between_steps(task.position, true);
+                hook(world, frame);
+                frame.context_mut().call_between_steps(task.position, false);
+            }
             rest.mask &= frame.context().claimed().mask;
         }
         frame.context_mut().release_claim();
+        frame.context_mut().show_shared_time();
     }
 
     /// Loads the machines of the next few tasks, and resumes those that it can without a claim.
@@ -199,7 +232,7 @@ impl<W: 'static> Driver<W> {
     pub fn do_chores(&mut self, world: &mut W) {
         loop {
             self.step_hook.iter().for_each(|hook| hook(world, &mut self.frame));
-            self.frame.move_arrivals(&mut self.pools);
+            self.take_in_new_machines();
             let context = self.frame.context_mut();
             context.clear_chores();
             if let Some(fault) = context.take_fault() {

@@ -41,7 +41,7 @@ impl<W: 'static> Scheduler<W> {
         Inspection(self.state().select(target.into()).map(|task| self.report_on(task)).collect())
     }
 
-    fn report_on(&self, task: Handle) -> Report {
+    pub(super) fn report_on(&self, task: Handle) -> Report {
         let state = self.state();
         let Location { id, pool, index } = state.location(task);
         let (tags, clocks) =
@@ -49,6 +49,17 @@ impl<W: 'static> Scheduler<W> {
         let (mut call, size) = self.driver().pools().get(pool).describe(index, &clocks);
         call.set_wait(clocks.waiting(own_wait(state, task)));
         let (name, paused) = (tags.name.map(String::from), state.tasks.is_paused(task));
-        Report { id, name, owner: tags.owner, paused, size, call }
+        let (time_scale, parent) =
+            (state.directions.pace(id, tags.owner).scale, state.directions.parent(id));
+        Report {
+            id,
+            name,
+            owner: tags.owner,
+            parent,
+            paused,
+            scale_bits: (time_scale as f32).to_bits(),
+            size,
+            call,
+        }
     }
 }

@@ -6,7 +6,7 @@ use core::any::Any;
 
 use crate::collections::bits::take_lowest;
 use crate::collections::erased::Erased;
-use crate::collections::places::put;
+use crate::collections::places::fill;
 use crate::context::fields::{Context, Habit};
 use crate::context::lookahead::Upcoming;
 use crate::context::resume::Work;
@@ -29,6 +29,9 @@ pub(crate) trait Pool<W>: Any {
     /// Resumes `work`, and further claims for as long as they are for this pool and the scheduler
     /// has no chores. Gives a claim that is for another.
     fn resume(&mut self, world: &mut W, frame: &mut Frame<W>, work: Work) -> Option<Work>;
+    /// Resumes a [paced](crate::context::resume::Source::Paced) claim that is all of this pool. Gives
+    /// false, and does nothing, if its machines need more of the frame than the delta.
+    fn resume_paced(&mut self, world: &mut W, frame: &mut Frame<W>) -> bool;
     /// Loads its machines among `tasks` into the cache.
     fn warm(&self, pool: u16, tasks: &[Upcoming]);
     /// Steps the upcoming tasks for as long as they are of `pool`, which is this. Gives false if the
@@ -137,14 +140,14 @@ impl<W: 'static> Pools<W> {
 }
 
 /// Machines that wait in a frame, with their places.
-struct Newcomers<W, M>(Vec<(u32, M)>, core::marker::PhantomData<fn(W)>);
+struct Newcomers<W, M>(Vec<(u32, Option<M>)>, core::marker::PhantomData<fn(W)>);
 
 impl<W: 'static, M: Script<W> + 'static> Arrivals for Newcomers<W, M> {
     fn move_into(&mut self, pools: &mut dyn Any, pool: u16) {
         let pools: &mut Pools<W> =
             pools.downcast_mut().expect("a frame and its pools share a world");
         let machines = pools.machines::<M>(pool);
-        self.0.drain(..).for_each(|(index, machine)| put(machines, index, machine));
+        self.0.drain(..).for_each(|(index, machine)| fill(machines, index, machine));
     }
 }
 
@@ -152,7 +155,7 @@ impl<W: 'static, M: Script<W> + 'static> Arrivals for Newcomers<W, M> {
 pub(super) fn hold<W: 'static, M: Script<W> + 'static>(
     frame: &mut Frame<W>,
     at: Location,
-    machine: M,
+    machine: Option<M>,
 ) {
     let new = || {
         let newcomers = Newcomers::<W, M>(Vec::new(), core::marker::PhantomData);
@@ -207,14 +210,19 @@ fn no_machine() -> ! {
 
 /// Does the bookkeeping for a step.
 #[inline(never)]
-fn settle<W, M: Script<W>>(place: &mut Option<M>, state: Stepped<W, M>, context: &mut Context) {
+pub(super) fn settle<W: 'static, M: Script<W> + 'static>(
+    place: &mut Option<M>,
+    state: Stepped<W, M>,
+    context: &mut Context,
+) {
     let Some(machine) = place else { no_machine() };
     match state {
         CoroutineState::Yielded(Wait(until)) => context.suspend(until, || machine.name()),
         CoroutineState::Complete(output) => {
             let failure = machine.failure(&output);
             let ending = if failure.is_some() { Ending::Failed } else { Ending::Completed };
-            if let Some(error) = failure {
+            let output = context.keep_result(output);
+            if let Some(error) = failure.filter(|_| output.is_some()) {
                 context.report(machine.name(), Cause::Error(error));
             }
             // If a destructor panics, that is still this coroutine's panic.
@@ -254,7 +262,7 @@ fn resume_run<const GROUP: usize, W, M: Script<W>>(
 /// Resumes the runs at the start of a claim whose page has its machines side by side. Gives the
 /// rest of the claim, and the place for the first task of the page that the claim is then on.
 #[inline(always)]
-fn resume_runs<W, M: Script<W>>(
+fn resume_runs<W: 'static, M: Script<W> + 'static>(
     machines: &mut [Option<M>],
     world: &mut W,
     frame: &mut Frame<W>,
@@ -304,7 +312,7 @@ impl<W> Drop for Finished<'_, W> {
 /// Resumes the tasks in `rest` of the claim. `index` gives the place for an offset in the page.
 /// `manner` gives their habit, and whether those that complete can be removed together.
 #[inline(never)]
-fn resume_each<W, M: Script<W>>(
+fn resume_each<W: 'static, M: Script<W> + 'static>(
     machines: &mut [Option<M>],
     world: &mut W,
     frame: &mut Frame<W>,
@@ -428,6 +436,24 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
                 return Some(work);
             }
         }
+    }
+
+    fn resume_paced(&mut self, world: &mut W, frame: &mut Frame<W>) -> bool {
+        if M::uses_frame() {
+            return false;
+        }
+        let batch = frame.context().claimed();
+        let mut rest = batch.mask;
+        while rest != 0 {
+            let offset = take_lowest(&mut rest) % 64;
+            let index = frame.context_mut().show_delta(batch.task(offset));
+            let (place, position) = (&mut self.0[index as usize], batch.task(offset).position);
+            if let Some(state) = step(place, world, frame, position, |_| Habit::NextTick) {
+                settle(place, state, frame.context_mut());
+                rest &= frame.context().claimed().mask;
+            }
+        }
+        true
     }
 
     fn warm(&self, pool: u16, tasks: &[Upcoming]) {

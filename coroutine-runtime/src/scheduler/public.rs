@@ -59,7 +59,7 @@ impl<W: 'static> Scheduler<W> {
     }
 
     /// Adds a coroutine and runs it to its first yield now, as Unity does. The clean-up of any
-    /// that have been stopped runs first.
+    /// that have been stopped runs first. Under an owner that is [held](Self::hold), it only spawns.
     pub fn start(&mut self, world: &mut W, machine: impl Script<W> + 'static) -> CoroutineId {
         self.start_as(world, Tags::default(), machine)
     }
@@ -74,7 +74,10 @@ impl<W: 'static> Scheduler<W> {
         self.context_mut().begin_call();
         self.driver.run(world, Driver::do_chores);
         let (task, id) = self.driver.add(tags.into(), machine);
-        self.run_first_step(world, task);
+        if !self.state().tasks.is_paused(task) {
+            self.run_first_step(world, task);
+        }
+        self.play_ordered_skip(world);
         id
     }
 
@@ -108,11 +111,13 @@ impl<W: 'static> Scheduler<W> {
     fn run_tick(&mut self, world: &mut W, elapsed: Times) {
         self.context_mut().begin_tick(elapsed);
         self.driver.run(world, Driver::sweep);
+        self.play_ordered_skip(world);
     }
 
     fn run_phase(&mut self, world: &mut W, phase: Key, delta: u64) {
         self.context_mut().begin_phase(phase, delta);
         self.driver.run(world, Driver::sweep);
+        self.play_ordered_skip(world);
     }
 
     /// Resumes those that wait for [`Wait::fixed_update`](crate::Wait::fixed_update), with `dt` as
@@ -134,6 +139,7 @@ impl<W: 'static> Scheduler<W> {
             self.context_mut().begin_call();
             self.driver.run(world, Driver::do_chores);
         }
+        self.context_mut().forget_all_owners();
     }
 
     /// How many coroutines are running, paused ones too.
@@ -146,25 +152,6 @@ impl<W: 'static> Scheduler<W> {
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// Scales game time from the next tick on. At 0, frame and real-time waits go on.
-    ///
-    /// # Panics
-    ///
-    /// If `scale` is negative, infinite or NaN.
-    pub fn set_time_scale(&mut self, scale: f32) {
-        assert!(
-            scale >= 0.0 && scale.is_finite(),
-            "the time scale has to be finite and not negative, but is {scale}"
-        );
-        self.context_mut().state_mut().settings.time_scale = scale;
-    }
-
-    /// The scale of game time, which is 1 at first.
-    #[must_use]
-    pub fn time_scale(&self) -> f32 {
-        self.state().settings.time_scale
     }
 
     /// Has `handler` told of each panic, which then no longer unwinds out of the tick, and of each

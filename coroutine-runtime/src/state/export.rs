@@ -4,7 +4,6 @@
 //! export that has passed the loader's checks can give a broken state.
 
 use alloc::vec::Vec;
-use core::array;
 
 use super::payloads::Letter;
 use super::record::{Flag, Sleep};
@@ -49,8 +48,8 @@ pub(crate) struct Scope {
 
 pub(crate) struct Task {
     pub paused: bool,
-    /// How far its clocks are behind the scheduler's.
-    pub lag: Times,
+    /// What its clocks read, and the fraction of a nanosecond of game time beyond that.
+    pub now: (Times, u32),
     pub awake: bool,
     pub awaited: Awaited,
     /// Each comes after its parent.
@@ -60,8 +59,8 @@ pub(crate) struct Task {
 }
 
 pub(crate) fn export(state: &State, task: Handle) -> Task {
-    let (record, now) = (state.tasks.record(task), state.timers.now());
-    let (local, root) = (state.timers.local_now(record), root_of(record.serial()));
+    let record = state.tasks.record(task);
+    let root = root_of(record.serial());
     let awaited = match (state.awaited_key(task), record.sleep()) {
         (Some((key, fired)), _) => Awaited::Key(key, fired),
         (_, Sleep::NextTick) => Awaited::NextTick,
@@ -83,7 +82,7 @@ pub(crate) fn export(state: &State, task: Handle) -> Task {
     }
     Task {
         paused: state.tasks.is_paused(task),
-        lag: array::from_fn(|clock| now[clock] - local[clock]),
+        now: (state.timers.local_now(record), state.timers.fraction(record)),
         awake: state.is_awake(task),
         awaited,
         scopes,
@@ -132,8 +131,8 @@ pub(crate) fn import(state: &mut State, task: Handle, saved: Task) {
     let State { tasks, timers, events, .. } = state;
     tasks.record_mut(task).set_sleep(Sleep::Idle);
     tasks.set_next(task, saved.awake, false);
-    if saved.paused || saved.lag != [0; 3] {
-        timers.set_clock(tasks, task, saved.lag, saved.paused);
+    if saved.paused || saved.now != (timers.now(), 0) {
+        timers.set_clock(tasks, task, saved.now, saved.paused);
     }
     match saved.awaited {
         Awaited::NextTick => timers.sleep_one_tick(tasks, task, !is_scoped),

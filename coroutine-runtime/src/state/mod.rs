@@ -2,6 +2,9 @@
 //!
 //! Nothing in here runs a coroutine or knows the type of the world. A snapshot is a clone of it.
 
+mod clock;
+mod directing;
+pub(crate) mod directions;
 pub(crate) mod endings;
 pub(crate) mod events;
 #[cfg(feature = "serde")]
@@ -11,6 +14,7 @@ pub(crate) mod listeners;
 pub(crate) mod mail;
 pub(crate) mod payloads;
 pub(crate) mod record;
+pub(crate) mod results;
 pub(crate) mod scopes;
 pub(crate) mod tags;
 pub(crate) mod tasks;

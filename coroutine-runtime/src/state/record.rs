@@ -1,5 +1,6 @@
 //! What the table keeps for each task. It is packed by hand, as there may be millions.
 
+use super::clock::scaled;
 use crate::collections::lists::Link;
 use crate::time::{Clock, Deadline};
 
@@ -41,6 +42,8 @@ pub(crate) enum Flag {
     Scoped = 32,
     /// Others may be waiting for its end.
     Watched = 64,
+    /// A scale, a pause, a hold, a parent or children.
+    Directed = 128,
 }
 
 const CLOCK_BITS: u8 = 3;
@@ -50,7 +53,7 @@ const CLOCK_BITS: u8 = 3;
 pub(crate) struct Record {
     /// The serial number, above the number of its function's pool.
     key: u64,
-    /// A deadline or a link.
+    /// A deadline or a link. For a plain task with clocks of its own, the rate of those.
     value: u64,
     index: u32,
     slack: u16,
@@ -130,6 +133,18 @@ impl Record {
         let is_on_clock = self.flags & (CLOCK_BITS | Flag::Shifted as u8) == clock as u8;
         (self.kind == Kind::Timer && is_on_clock)
             .then_some(Deadline { due: self.value, slack: self.slack })
+    }
+
+    /// For a task that waits for the next tick.
+    #[inline(always)]
+    pub fn set_rate(&mut self, rate: u64) {
+        self.value = rate;
+    }
+
+    /// A span of the scheduler's game time in its own, if it is plain.
+    #[inline(always)]
+    pub fn scaled(&self, span: u64) -> u64 {
+        if self.has(Flag::Shifted) { scaled(span, self.value) } else { span }
     }
 
     /// Whether its sleep is `Sleep::Signal(signal)`.

@@ -94,7 +94,7 @@ pub(super) struct Page {
     todo: u64,
     /// Has run in that pass.
     ran: u64,
-    /// Only waits for the next tick, and needs nothing set up before its step.
+    /// Only waits for the next tick, and needs nothing but its clocks set up before its step.
     plain: u64,
     paused: u64,
     /// Has a clock of its own.
@@ -422,15 +422,21 @@ impl Tasks {
         self.wake(task.alone());
     }
 
+    /// Notes that a task has clocks of its own.
+    pub fn shift(&mut self, task: Handle) {
+        self.record_mut(task).set(Flag::Shifted, true);
+        self.page_mut(task.alone()).shifted |= task.bit();
+        self.clear_plain(task);
+    }
+
     /// Gives whether its turn in this tick had yet to come. That turn is kept for it.
     pub fn pause(&mut self, task: Handle) -> bool {
+        self.shift(task);
         let (pass, is_ticking) = (self.pass, self.is_ticking);
         let page = self.page_mut(task.alone());
         page.enter_pass(pass);
         let turn = if is_ticking { page.todo & task.bit() } else { 0 };
         page.paused |= task.bit();
-        page.shifted |= task.bit();
-        page.plain &= !task.bit();
         (page.todo, page.next) = (page.todo & !turn, page.next | turn);
         turn != 0
     }
@@ -452,8 +458,7 @@ impl Tasks {
     }
 
     pub fn begin_tick(&mut self) {
-        self.begin_phase();
-        self.is_ticking = true;
+        self.begin_partial_tick();
         for Lane { pages, awake, pending, .. } in &mut self.lanes {
             pending.append(awake);
             pending.all(|number| {
@@ -462,6 +467,20 @@ impl Tasks {
                 page.next &= page.paused;
                 true
             });
+        }
+    }
+
+    /// Begins a tick in which only those are due that are woken or brought forward.
+    pub fn begin_partial_tick(&mut self) {
+        self.begin_phase();
+        self.is_ticking = true;
+    }
+
+    /// Takes a task out of this pass. In a tick, it is due in the next one instead.
+    pub fn put_off(&mut self, task: Handle) {
+        self.page_mut(task.alone()).todo &= !task.bit();
+        if self.is_ticking {
+            self.set_next(task, true, false);
         }
     }
 
@@ -532,7 +551,8 @@ impl Tasks {
         let mut next = number + 1;
         while let Some(page) = lane.pages.get(next).filter(|_| next <= number + most) {
             index += 64;
-            let is_whole = (page.todo & page.plain, page.pass) == (u64::MAX, self.pass as u16);
+            let is_whole =
+                (page.todo & page.plain & !page.shifted, page.pass) == (u64::MAX, self.pass as u16);
             if !is_whole || page.layout.0 != index || lane.records[next * 64].pool() != pool {
                 break;
             }

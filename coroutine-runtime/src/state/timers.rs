@@ -3,12 +3,13 @@
 //! A task's record says when it is due. The wheels only remind us to look, so a wait that ends
 //! early leaves a stale reminder, which is dropped when it comes up or the wheels are rebuilt.
 
+use super::clock::{TaskClock, scaled};
 use super::record::{Flag, Record, Sleep};
 use super::tasks::{Handle, Tasks};
 use crate::collections::map::Map;
 use crate::collections::reuse::reusing_clone;
 use crate::collections::wheel::Wheel;
-use crate::time::{Clock, Deadline, LocalClock, NEVER, Times};
+use crate::time::{Clock, Deadline, NEVER, Times};
 
 /// A slot of a wheel of nanoseconds spans 8 ms, so waits of up to 17 s never change levels.
 const SLOT_BITS: u32 = 23;
@@ -18,7 +19,7 @@ reusing_clone! {
         now: Times,
         wheels: [Wheel<Handle>; 3],
         /// By serial number, for tasks with [`Flag::Shifted`].
-        clocks: Map<u64, LocalClock>,
+        clocks: Map<u64, TaskClock>,
         /// Likewise for [`Flag::MoreTimers`]: the deadline on each clock.
         deadlines: Map<u64, Times>,
     }
@@ -38,15 +39,15 @@ fn deadline(record: &Record, clock: Clock, deadlines: &Map<u64, Times>) -> u64 {
 
 /// A time on one of a task's clocks, as a time on the scheduler's.
 #[inline(always)]
-fn to_shared(record: &Record, clock: Clock, time: u64, clocks: &Map<u64, LocalClock>) -> u64 {
-    if record.has(Flag::Shifted) { clocks[&record.serial()].to_parent(clock, time) } else { time }
+fn to_shared(record: &Record, clock: Clock, time: u64, clocks: &Map<u64, TaskClock>) -> u64 {
+    if record.has(Flag::Shifted) { clocks[&record.serial()].to_shared(clock, time) } else { time }
 }
 
 #[inline(never)]
 fn shared_deadline(
     record: &Record,
     clock: Clock,
-    clocks: &Map<u64, LocalClock>,
+    clocks: &Map<u64, TaskClock>,
     deadlines: &Map<u64, Times>,
 ) -> u64 {
     to_shared(record, clock, deadline(record, clock, deadlines), clocks)
@@ -68,7 +69,7 @@ impl Timers {
     #[inline]
     pub fn local_now(&self, record: &Record) -> Times {
         if record.has(Flag::Shifted) {
-            self.clocks[&record.serial()].read(self.now)
+            self.clocks[&record.serial()].read(self.now).0
         } else {
             self.now
         }
@@ -112,7 +113,7 @@ impl Timers {
         }
     }
 
-    fn remind_of_all(&mut self, record: &Record, task: Handle) {
+    pub fn remind_of_all(&mut self, record: &Record, task: Handle) {
         for (clock, due) in Clock::ALL.into_iter().zip(self.deadlines(record)) {
             self.remind(record, task, clock, due);
         }
@@ -163,8 +164,12 @@ impl Timers {
         if is_shifted && tasks.is_paused(task) {
             return self.sleep_one_own_tick(tasks, task);
         }
-        tasks.record_mut(task).set_sleep(Sleep::NextTick);
-        tasks.set_next(task, true, is_plain && !is_shifted);
+        let record = tasks.record_mut(task);
+        record.set_sleep(Sleep::NextTick);
+        if is_shifted {
+            record.set_rate(self.clocks[&record.serial()].rate());
+        }
+        tasks.set_next(task, true, is_plain);
     }
 
     /// The scheduler's next tick is not that of a paused task, which has to count it as a timer.
@@ -174,15 +179,70 @@ impl Timers {
         self.sleep(tasks, task, Clock::Frames, Deadline::exact(next));
     }
 
-    /// Gives a task a clock of its own, and pauses the task if that is paused.
+    /// A task's own clocks, which it gets now if it has none.
+    fn own_clock(&mut self, tasks: &mut Tasks, task: Handle) -> &mut TaskClock {
+        tasks.shift(task);
+        let same = TaskClock::new(self.now, self.now, 0);
+        self.clocks.entry(tasks.record(task).serial()).or_insert(same)
+    }
+
+    /// Gives a task clocks that read `local` now, and pauses it if it is `paused`.
     #[cfg(feature = "serde")]
-    pub fn set_clock(&mut self, tasks: &mut Tasks, task: Handle, lag: Times, paused: bool) {
-        let record = tasks.record_mut(task);
-        record.set(Flag::Shifted, true);
-        self.clocks.insert(record.serial(), LocalClock::new(lag, paused.then_some(self.now)));
-        tasks.pause(task);
-        if !paused {
-            tasks.unpause(task, true);
+    pub fn set_clock(
+        &mut self,
+        tasks: &mut Tasks,
+        task: Handle,
+        local: (Times, u32),
+        paused: bool,
+    ) {
+        let mut clock = TaskClock::new(self.now, local.0, local.1);
+        clock.set_paused(self.now, paused);
+        *self.own_clock(tasks, task) = clock;
+        if paused {
+            tasks.pause(task);
+        }
+    }
+
+    /// The fraction of a nanosecond by which a task's game time is past what it reads.
+    #[cfg(feature = "serde")]
+    pub fn fraction(&self, record: &Record) -> u32 {
+        self.clocks.get(&record.serial()).map_or(0, |clock| clock.read(self.now).1)
+    }
+
+    /// A task's clocks, and what a span of the scheduler's game time is on them.
+    #[inline]
+    pub fn local_view(&self, record: &Record, delta: u64) -> (Times, u64) {
+        if !record.has(Flag::Shifted) {
+            return (self.now, delta);
+        }
+        let clock = &self.clocks[&record.serial()];
+        (clock.read(self.now).0, scaled(delta, clock.rate()))
+    }
+
+    /// How much has to pass on each of the scheduler's clocks until a task is due by it.
+    pub fn time_left(&self, record: &Record) -> Times {
+        Clock::ALL.map(|clock| {
+            match shared_deadline(record, clock, &self.clocks, &self.deadlines) {
+                NEVER => NEVER,
+                due => due.saturating_sub(self.now[clock as usize]),
+            }
+        })
+    }
+
+    /// In a tick: moves on the clocks of one task alone, and wakes it if it is due. The caller has
+    /// to [renew its reminders](Self::remind_of_all) before the next real tick.
+    pub fn advance_alone(&mut self, tasks: &mut Tasks, task: Handle, by: Times) {
+        let now = self.now;
+        self.own_clock(tasks, task).advance(now, by);
+        if tasks.is_awake(task) || self.time_left(tasks.record(task)).contains(&0) {
+            tasks.bring_forward(task);
+        }
+    }
+
+    pub fn set_scale(&mut self, tasks: &mut Tasks, task: Handle, scale: f64) {
+        let (now, is_shifted) = (self.now, tasks.record(task).has(Flag::Shifted));
+        if (is_shifted || scale != 1.0) && self.own_clock(tasks, task).set_scale(now, scale) {
+            self.remind_of_all(tasks.record(task), task);
         }
     }
 
@@ -190,9 +250,9 @@ impl Timers {
         if tasks.is_paused(task) {
             return;
         }
+        let now = self.now;
+        self.own_clock(tasks, task).set_paused(now, true);
         let (was_due, record) = (tasks.pause(task), tasks.record_mut(task));
-        record.set(Flag::Shifted, true);
-        self.clocks.entry(record.serial()).or_default().set_paused(true, self.now);
         match record.sleep() {
             Sleep::NextTick if was_due => record.set_sleep(Sleep::Idle),
             Sleep::NextTick => self.sleep_one_own_tick(tasks, task),
@@ -203,9 +263,9 @@ impl Timers {
     /// `has_passed` is whether its turn in a phase that is under way has gone by.
     pub fn resume(&mut self, tasks: &mut Tasks, task: Handle, has_passed: bool) {
         if tasks.is_paused(task) {
-            let record = tasks.record(task);
-            self.clocks.entry(record.serial()).or_default().set_paused(false, self.now);
-            self.remind_of_all(record, task);
+            let now = self.now;
+            self.own_clock(tasks, task).set_paused(now, false);
+            self.remind_of_all(tasks.record(task), task);
             tasks.unpause(task, has_passed);
         }
     }

@@ -4,10 +4,12 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+use super::directions::{Directions, Subject};
 use super::endings::Endings;
 use super::events::Events;
 use super::functions::Functions;
 use super::record::{Flag, Record, Sleep};
+use super::results::Results;
 use super::scopes::root_of;
 use super::tags::TagIndex;
 use super::tasks::{Batch, Handle, Tasks};
@@ -31,8 +33,9 @@ pub(crate) struct Location {
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub grouped: bool,
-    /// The game time of the last tick.
+    /// The length of the last tick, in game time and in real time.
     pub delta: u64,
+    pub real_delta: u64,
     pub time_scale: f32,
     pub end_of_frame_was_called: bool,
     pub next_serial: u64,
@@ -46,6 +49,7 @@ impl Settings {
         Self {
             grouped,
             delta: 0,
+            real_delta: 0,
             time_scale: 1.0,
             end_of_frame_was_called: false,
             next_serial: 1,
@@ -70,25 +74,23 @@ reusing_clone! {
         pub events: Events,
         pub functions: Functions,
         pub endings: Endings,
+        pub directions: Directions,
+        pub results: Results,
         tags: TagIndex,
         /// Signals that were fired since the last call, and whose lone waiters have yet to be woken.
         fired: Vec<u64>,
         /// Those whose clean-up has yet to run.
         stopped: VecDeque<Location>,
+        /// How many of them each pool has.
+        stopped_by_pool: Vec<u32>,
+        /// Empty between uses.
+        pub(super) scratch: Vec<Handle>,
     }
 }
 
 impl State {
     pub fn new(settings: Settings, now: Times) -> Self {
-        let (mut tasks, events, functions, endings, tags, fired, stopped): (
-            Tasks,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-        ) = Default::default();
+        let mut tasks = Tasks::default();
         if !settings.grouped {
             tasks.add_lane();
         }
@@ -96,12 +98,16 @@ impl State {
             settings,
             tasks,
             timers: Timers::new(now),
-            events,
-            functions,
-            endings,
-            tags,
-            fired,
-            stopped,
+            events: Events::default(),
+            functions: Functions::default(),
+            endings: Endings::default(),
+            directions: Directions::default(),
+            results: Results::default(),
+            tags: TagIndex::default(),
+            fired: Vec::new(),
+            stopped: VecDeque::new(),
+            stopped_by_pool: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
@@ -157,6 +163,9 @@ impl State {
     fn tag(&mut self, task: Handle, tags: Tags) {
         self.tasks.set_flag(task, Flag::Tagged);
         self.tags.insert(self.tasks.record(task).serial(), task, tags);
+        if tags.owner.is_some_and(|owner| self.directions.concern(Subject::Owner(owner))) {
+            self.redirect(task, |_| true);
+        }
     }
 
     pub fn tags(&self, id: CoroutineId) -> Tags<'_> {
@@ -172,6 +181,7 @@ impl State {
 
     pub fn map_owners(&mut self, mut map: impl FnMut(Owner) -> Owner) {
         let old = core::mem::take(&mut self.tags);
+        self.map_directed_owners(&mut map);
         for task in self.tasks_by_id() {
             if self.tasks.record(task).has(Flag::Tagged) {
                 let tags = old.get(self.tasks.record(task).serial());
@@ -235,6 +245,9 @@ impl State {
     /// Takes a task out of everything. The place of its machine is the caller's to give back.
     pub fn end(&mut self, task: Handle, ending: Ending) {
         let (id, record) = (self.tasks.id(task), *self.tasks.record(task));
+        if record.has(Flag::Directed) {
+            self.end_directions(task, id);
+        }
         self.tasks.remove(task.alone());
         self.tasks.record_mut(task).set_sleep(Sleep::Idle);
         self.timers.forget(self.tasks.record_mut(task));
@@ -248,6 +261,7 @@ impl State {
             self.events.close(root_of(id.serial()));
         }
         if record.has(Flag::Watched) {
+            self.results.end(id, ending);
             self.events.fire(&mut self.tasks, Key(Topic::Finished, id.0), ending);
         }
     }
@@ -274,12 +288,20 @@ impl State {
 
     /// Ends a task that has not returned, and queues its clean-up.
     pub fn stop(&mut self, task: Handle, ending: Ending) {
-        self.queue_clean_up(self.location(task));
         self.end(task, ending);
+        self.queue_clean_up(self.location(task));
     }
 
     pub fn queue_clean_up(&mut self, location: Location) {
+        let pool = usize::from(location.pool);
+        self.stopped_by_pool.resize(self.stopped_by_pool.len().max(pool + 1), 0);
+        self.stopped_by_pool[pool] += 1;
         self.stopped.push_back(location);
+    }
+
+    /// Whether any machine of `pool` has yet to be cleaned up.
+    pub fn has_clean_up(&self, pool: u16) -> bool {
+        self.stopped_by_pool.get(usize::from(pool)).is_some_and(|&count| count > 0)
     }
 
     #[inline]
@@ -289,13 +311,14 @@ impl State {
 
     #[inline]
     pub fn take_clean_up(&mut self) -> Option<Location> {
-        self.stopped.pop_front()
+        self.stopped.pop_front().inspect(|at| self.stopped_by_pool[usize::from(at.pool)] -= 1)
     }
 
     /// Between passes: drops what ended tasks and cancelled timers have left, once that is enough
     /// to pay for the work.
     #[inline]
     pub fn tidy(&mut self) {
+        self.results.sweep();
         if self.tasks.is_sparse() {
             self.tasks.compact();
             self.tags.renew(&self.tasks);

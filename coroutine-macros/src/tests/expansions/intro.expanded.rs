@@ -84,6 +84,9 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
         fn uses_frame() -> bool {
             Child1::uses_frame() || Child2::uses_frame()
         }
+        fn awaits_condition(&self) -> bool {
+            matches!(self, IntroState::Yield1 { .. })
+        }
     }
     co_rt::script::<
         Game,

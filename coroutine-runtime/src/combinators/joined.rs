@@ -9,13 +9,14 @@ use crate::script::{NotClone, Script};
 use crate::time::Carry;
 
 combinator! {
-    pub struct Part<M, T> {
+    #[cfg_attr(feature = "serde", serde(rename = "Part"))]
+    pub struct Joined<M, T> {
         branch: Branch<M>,
         output: Option<T>,
     }
 }
 
-impl<M, T> Part<M, T> {
+impl<M, T> Joined<M, T> {
     pub(super) fn new(machine: M) -> Self {
         Self { branch: Branch::new(machine), output: None }
     }
@@ -96,7 +97,7 @@ impl Joining {
     #[inline(always)]
     pub fn poll<W, M: Script<W>>(
         &mut self,
-        part: &mut Part<M, M::Output>,
+        part: &mut Joined<M, M::Output>,
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> bool {

@@ -1,0 +1,95 @@
+//! The first step of one coroutine, inside a step of another.
+
+use alloc::vec::Vec;
+use core::mem::swap;
+
+use super::fields::{Claim, Context, Entry, Mode, Running, View};
+use super::notes::Notes;
+use crate::collections::map::Map;
+use crate::state::tasks::Handle;
+use crate::state::whole::State;
+use crate::time::{Carry, Clock};
+use crate::wait::Key;
+
+/// Starts that lie deeper within others are only spawns, so that a chain cannot overflow the stack.
+const DEEPEST: u32 = 64;
+
+/// The lists of a resume. Spare ones are kept for their memory.
+#[derive(Default)]
+pub(super) struct Lists {
+    path: Vec<Entry>,
+    outer_carries: Vec<Carry>,
+    deadlines: Vec<(Clock, u64)>,
+    notes: Notes,
+    inherited: Map<Key, u64>,
+}
+
+/// The resume that has been set aside.
+pub(crate) struct Outer {
+    lists: Lists,
+    claim: Claim,
+    running: Running,
+    current: Handle,
+    horizon: u64,
+    carry: Carry,
+    view: View,
+    flags: [bool; 6],
+}
+
+impl Context {
+    fn swap_lists(&mut self, lists: &mut Lists) {
+        swap(&mut self.path, &mut lists.path);
+        swap(&mut self.outer_carries, &mut lists.outer_carries);
+        swap(&mut self.deadlines, &mut lists.deadlines);
+        swap(&mut self.notes, &mut lists.notes);
+        swap(&mut self.inherited, &mut lists.inherited);
+    }
+
+    fn flags(&mut self) -> [&mut bool; 6] {
+        let Self { has_news, is_stopped, is_halted, is_stopping, .. } = self;
+        [
+            has_news,
+            is_stopped,
+            is_halted,
+            is_stopping,
+            &mut self.may_inherit,
+            &mut self.has_resumed_any,
+        ]
+    }
+
+    /// Sets the present resume aside and claims `task`, which has just been spawned. Gives `None`
+    /// if that cannot run now.
+    pub fn begin_nested(&mut self, task: Handle) -> Option<Outer> {
+        let State { tasks, .. } = &self.state;
+        // The clean-up of an earlier run of the same function would undo this one's first step.
+        if tasks.is_paused(task)
+            || self.state.has_clean_up(tasks.record(task).pool())
+            || self.nesting == DEEPEST
+        {
+            return None;
+        }
+        let mut lists = self.spare_lists.pop().unwrap_or_default();
+        self.swap_lists(&mut lists);
+        let flags = self.flags().map(|flag| *flag);
+        let Self { claim, running, current, horizon, carry, view, .. } = *self;
+        self.nesting += 1;
+        self.claim_alone(task);
+        self.is_dirty = true;
+        self.set_view(View { mode: Mode::Between, ..self.view });
+        Some(Outer { lists, claim, running, current, horizon, carry, view, flags })
+    }
+
+    pub fn end_nested(&mut self, mut outer: Outer) {
+        self.release_claim();
+        self.end_resume_fully();
+        self.nesting -= 1;
+        self.swap_lists(&mut outer.lists);
+        self.spare_lists.push(outer.lists);
+        self.flags().into_iter().zip(outer.flags).for_each(|(flag, old)| *flag = old);
+        (self.claim, self.running, self.current) = (outer.claim, outer.running, outer.current);
+        (self.horizon, self.carry) = (outer.horizon, outer.carry);
+        self.set_view(outer.view);
+        self.interrupt();
+        self.look_for_news();
+    }
+}

@@ -1,0 +1,119 @@
+//! Frames that are played for a few coroutines alone.
+
+use alloc::vec::Vec;
+
+use super::fields::{Context, Mode};
+use crate::collections::map::Map;
+use crate::ids::{CoroutineId, Target};
+use crate::state::tasks::Handle;
+use crate::time::{Clock, NEVER, Times};
+use crate::wait::Key;
+
+/// The coroutines that are being skipped, or that a script has ordered to be.
+#[derive(Default)]
+pub(super) struct Skip {
+    is_playing: bool,
+    members: Map<CoroutineId, ()>,
+    /// Those of them that may still be running.
+    running: Vec<CoroutineId>,
+}
+
+impl Skip {
+    pub fn add(&mut self, id: CoroutineId) {
+        if !self.members.contains_key(&id) {
+            self.members.insert(id, ());
+            self.running.push(id);
+        }
+    }
+
+    pub fn contains(&self, id: CoroutineId) -> bool {
+        !self.running.is_empty() && self.members.contains_key(&id)
+    }
+}
+
+impl Context {
+    /// Adds coroutines, with their descendants, to the next skip or to the one that is playing.
+    pub fn order_skip(&mut self, target: Target) {
+        self.selected.extend(self.state.select(target));
+        self.selected.retain(|&task| !self.skip.contains(self.state.tasks.id(task)));
+        self.selected.iter().for_each(|&task| self.skip.add(self.state.tasks.id(task)));
+        while let Some(task) = self.selected.pop() {
+            for child in self.state.directions.children(self.state.tasks.id(task)) {
+                self.selected
+                    .extend(self.state.tasks.find(child).filter(|_| !self.skip.contains(child)));
+                self.skip.add(child);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn has_skip_order(&self) -> bool {
+        !self.skip.running.is_empty()
+    }
+
+    /// Whether the running coroutine is being skipped.
+    pub fn is_skipping(&self) -> bool {
+        self.skip.is_playing
+            && self.running_id().is_some_and(|id| self.skip.members.contains_key(&id))
+    }
+
+    /// Those of the skip that are running.
+    pub fn skipped_tasks(&self) -> impl Iterator<Item = Handle> {
+        self.skip.running.iter().filter_map(|&id| self.state.tasks.find(id))
+    }
+
+    /// How many frames of length `frame` pass until the first of a task's deadlines.
+    pub fn frames_until_due(&self, task: Handle, frame: Times) -> Option<u64> {
+        let left = self.state.timers.time_left(self.state.tasks.record(task));
+        let set = left.into_iter().zip(frame).filter(|&(left, _)| left != NEVER);
+        set.map(|(left, length)| left.div_ceil(length).max(1)).min()
+    }
+
+    /// Begins a tick that comes `count` frames after the last, for those of the skip.
+    pub fn begin_skipped_tick(&mut self, frame: Times, count: u64) {
+        self.state.tidy();
+        self.state.wake_fired();
+        self.state.tasks.begin_partial_tick();
+        (self.skip.is_playing, self.spawns_in_tick) = (true, 0);
+        self.set_shared_view(frame[Clock::Game as usize], Mode::Tick);
+        self.real_delta = frame[Clock::Real as usize];
+        let (state, elapsed) = (&mut self.state, frame.map(|length| length.saturating_mul(count)));
+        self.skip.running.retain(|&id| {
+            let task = state.tasks.find(id);
+            if let Some(task) = task.filter(|&task| !state.tasks.is_paused(task)) {
+                state.timers.advance_alone(&mut state.tasks, task, elapsed);
+            }
+            task.is_some()
+        });
+    }
+
+    pub fn begin_skipped_phase(&mut self, phase: Key, frame: Times) {
+        self.begin_phase(phase, frame[Clock::Game as usize]);
+        (self.skip.is_playing, self.real_delta) = (true, frame[Clock::Real as usize]);
+    }
+
+    /// Claims the next task of the skip that is due. Any other is left for a real tick or phase.
+    pub fn claim_skipped(&mut self) -> bool {
+        while let Some(due) = self.state.tasks.first_due() {
+            let task = due.batch.first();
+            if self.skip.contains(self.state.tasks.id(task)) {
+                self.claim_alone(task);
+                return true;
+            }
+            self.state.tasks.put_off(task);
+        }
+        false
+    }
+
+    pub fn end_skip(&mut self) {
+        for id in self.skip.running.drain(..) {
+            let tasks = &self.state.tasks;
+            tasks
+                .find(id)
+                .into_iter()
+                .for_each(|task| self.state.timers.remind_of_all(tasks.record(task), task));
+        }
+        self.skip.members.clear();
+        self.skip.is_playing = false;
+    }
+}
