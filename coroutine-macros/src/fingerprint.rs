@@ -1,7 +1,6 @@
-//! Names each variant for serde so that a save fits only code in which it resumes rightly.
+//! A hash of code that ignores the values of literals, comments and layout.
 //!
-//! The name ends in a hash that ignores the values of literals, comments and layout. These names
-//! are part of the save format: a change to what is hashed makes released saves unreadable.
+//! It is part of the save format: a change to what is hashed makes released saves unreadable.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -18,6 +17,10 @@ impl Fingerprint {
             bytes
                 .fold(self.0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)),
         )
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        self.text(&other.0.to_string())
     }
 
     pub fn code(mut self, tokens: TokenStream) -> Self {

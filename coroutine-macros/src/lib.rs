@@ -11,6 +11,7 @@ mod limits;
 mod ownership;
 mod pattern;
 mod resolve;
+mod site;
 mod spill;
 #[cfg(test)]
 mod tests;

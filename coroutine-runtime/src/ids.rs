@@ -6,7 +6,7 @@ use core::fmt;
 /// Identifies one coroutine of one scheduler. It is never issued for another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct CoroutineId(pub(crate) u64);
+pub struct CoroutineId(#[cfg_attr(feature = "serde", serde(with = "crate::big"))] pub(crate) u64);
 
 impl CoroutineId {
     pub(crate) const MAX_SERIAL: u64 = (1 << 48) - 1;
@@ -45,7 +45,7 @@ pub struct Hold(pub(crate) u64);
 /// What a coroutine belongs to, such as an entity's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct Owner(pub u64);
+pub struct Owner(#[cfg_attr(feature = "serde", serde(with = "crate::big"))] pub u64);
 
 /// The name and the owner to give a new coroutine. A `&str`, an [`Owner`] or a pair converts to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -32,6 +32,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "serde")]
+mod big;
 mod collections;
 mod combinators;
 mod context;

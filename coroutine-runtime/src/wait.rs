@@ -66,7 +66,10 @@ pub(crate) enum Topic {
 /// Something to wait for other than time: a topic, and which signal, coroutine or channel it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Key(pub Topic, pub u64);
+pub(crate) struct Key(
+    pub Topic,
+    #[cfg_attr(feature = "serde", serde(with = "crate::big"))] pub u64,
+);
 
 impl Key {
     pub const FIXED_UPDATE: Self = Self(Topic::FixedUpdate, 0);

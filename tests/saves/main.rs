@@ -9,6 +9,7 @@ mod released;
 mod scratch;
 #[path = "../support/mod.rs"]
 mod support;
+mod values;
 
 use coroutine_runtime::LoadError;
 use coroutine_runtime::prelude::*;

@@ -37,9 +37,11 @@ fn a_save_outlives_harmless_patches_and_is_refused_after_others() {
         PLAIN.replace("paid", "got").replace("(5)", "(-50,)")
     );
     assert_eq!(load(&retuned, &BONUS.replace('9', "3")), r#"["other", "got 6", "waiter"]"#);
-    assert_eq!(load(&format!("yield_!();{PLAIN}"), BONUS), REFUSED);
+    let longer = load(&format!("yield_!();{PLAIN}"), &format!("yield_!(); {BONUS}"));
+    assert_eq!(longer, r#"["other", "paid 6", "waiter"]"#);
+    assert_eq!(load(&format!("defer! {{ log.clear(); }}{PLAIN}"), BONUS), REFUSED);
     assert_eq!(load(&PLAIN.replace("coins", "gems"), BONUS), REFUSED);
-    assert_eq!(load(PLAIN, &format!("yield_!(); {BONUS}")), REFUSED);
+    assert_eq!(load(PLAIN, "yield_!(); amount"), REFUSED);
 
     play(&scratch, LABELLED, BONUS, "save");
     let longer = format!(

@@ -139,7 +139,6 @@ fn a_local_that_is_moved_on_the_way_out_of_a_loop_stays_where_format_1_has_it() 
     let saved = r#"{"Yield1_58d633b2ef0ba8f2":{"v":{"name":""}}}"#;
     let mut machine = moves(Big { name: String::new() });
     assert_eq!(machine.resume(()), CoroutineState::Yielded(1));
-    assert_eq!(serde_json::to_string(&machine).unwrap(), saved);
     machine = serde_json::from_str(saved).unwrap();
     assert_eq!(machine.resume(()), CoroutineState::Complete(true));
 }

@@ -76,7 +76,7 @@ fn a_result_lasts_as_long_as_a_handle_and_comes_back_with_a_snapshot() {
     let kept = rig.scheduler.spawn_for_result(quest(1, Ok(reward.clone())));
     drop(rig.scheduler.spawn_for_result(quest(1, Ok(reward.clone()))));
     drop(rig.scheduler.spawn_for_result(quest(1, Err(1))));
-    assert!(rig.run(500).contains("failed: 1"));
+    assert_eq!(rig.run(500), "");
     assert_eq!(Rc::strong_count(&reward), 2);
     let snapshot = rig.scheduler.snapshot().unwrap();
     for _ in 0..2 {

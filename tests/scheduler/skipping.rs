@@ -168,3 +168,73 @@ fn what_is_left_of_a_wait_after_a_skip_passes_in_real_ticks() {
     rig.scheduler.fire(bell);
     assert_eq!(rig.run(9), "4:end");
 }
+
+#[test]
+fn scripts_that_hand_over_by_conditions_are_not_blocked() {
+    #[co::coroutine]
+    fn answer(#[context] game: &mut Game) {
+        loop {
+            wait_while!(game.tick.is_multiple_of(2));
+            game.tick += 1;
+        }
+    }
+    #[co::coroutine]
+    fn ask(#[context] game: &mut Game, #[frame] frame: &mut Frame<Game>) {
+        frame.spawn_child(fixed_step(TENTH, answer()));
+        loop {
+            game.tick += 1;
+            wait_until!(game.tick.is_multiple_of(2));
+            if game.tick == 1_000 {
+                break;
+            }
+        }
+    }
+    let mut rig = Rig::default();
+    let id = rig.scheduler.spawn(ask());
+    assert_eq!(rig.scheduler.skip(&mut rig.game, id), Skipped::ToTheEnd);
+}
+
+#[test]
+fn polling_alone_is_no_progress() {
+    use coroutine_tasks::{Sequence, Task, TaskTree};
+    #[co::coroutine]
+    fn whole(#[context] _: &mut Game, tree: TaskTree<Game>) {
+        _ = yield_from!(tree);
+    }
+    let mut rig = Rig::default();
+    let never = Wait::signal(rig.scheduler.signal());
+    for machine in [
+        whole(TaskTree::new(Task::once("waits", never))).boxed(),
+        whole(TaskTree::new(Task::new("empty").endless())).boxed(),
+        Sequence::new().wait_until(|_| false).boxed(),
+        fixed_step(TENTH, never).boxed(),
+    ] {
+        let id = rig.scheduler.spawn(machine);
+        assert_eq!(rig.scheduler.skip(&mut rig.game, id), Skipped::UntilBlocked);
+    }
+    rig.scheduler.spawn_named("frozen", fixed_time(TENTH));
+    rig.scheduler.set_time_scale_of("frozen", 0.0);
+    assert_eq!(rig.scheduler.skip(&mut rig.game, "frozen"), Skipped::UntilBlocked);
+}
+
+#[test]
+fn a_skip_follows_the_time_scale_the_fixed_rate_and_a_restart() {
+    #[co::coroutine]
+    fn physics(#[context] game: &mut Game) {
+        loop {
+            yield_!(Wait::fixed_update());
+            game.tick += 1;
+        }
+    }
+    #[co::coroutine]
+    fn film(#[frame] frame: &mut Frame<Game>) {
+        frame.set_time_scale(0.5);
+        frame.restart("film", race(Wait::realtime(TENTH * 80), physics()));
+    }
+    let mut rig = Rig::default();
+    rig.scheduler.fixed_tick(&mut rig.game, TENTH * 2);
+    rig.scheduler.tick(&mut rig.game, TENTH);
+    rig.scheduler.spawn_named("film", film());
+    assert_eq!(rig.scheduler.skip(&mut rig.game, "film"), Skipped::ToTheEnd);
+    assert_eq!(rig.game.tick, 20);
+}

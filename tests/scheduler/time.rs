@@ -185,3 +185,20 @@ fn fixed_steps_in_a_row_count_each_tick_once() {
     // 300 steps of waiting, and the one in which the first wait begins.
     assert_eq!(Rig::with(rounds()).run(50), "31:done");
 }
+
+#[test]
+fn waits_in_fixed_time_do_not_drift() {
+    #[co::coroutine]
+    fn beats() {
+        for _ in 0..10 {
+            yield_from!(fixed_time(TENTH * 3 / 2));
+        }
+    }
+    let (mut scheduler, mut steps) = (Scheduler::new(), 0);
+    scheduler.start(&mut (), beats());
+    while !scheduler.is_empty() {
+        scheduler.fixed_tick(&mut (), TENTH);
+        steps += 1;
+    }
+    assert_eq!(steps, 15);
+}

@@ -8,6 +8,7 @@ mod locals;
 mod pieces;
 mod plain;
 mod relays;
+mod saved_names;
 mod state;
 mod step;
 

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use crate::fingerprint::Fingerprint;
+use super::saved_names::{SavedNames, SavedVariant};
 use crate::flow::{Event, Graph, Origin, PieceId, Use};
 use crate::function::Function;
 use crate::layout::{Layout, Restore, ScopeId};
@@ -52,6 +52,16 @@ pub struct Variant {
     pub fields: Vec<Field>,
     pub child: Option<Field>,
     is_inside: bool,
+}
+
+impl Variant {
+    fn saved<'a>(&'a self, program: &'a Program, graph: &Graph) -> SavedVariant<'a> {
+        let field = |field: &'a Field| {
+            let local = &program.locals[graph.scopes[field.scope].local];
+            (&field.name, local, matches!(field.restore, Restore::Slot(_)))
+        };
+        SavedVariant { name: &self.name, fields: self.fields.iter().map(field).collect() }
+    }
 }
 
 pub struct State {
@@ -219,7 +229,13 @@ impl State {
             let options = serde(quote!(crate = "co_rt::serde", deny_unknown_fields));
             quote!(#[derive(#(#derives),*)] #options)
         });
-        let whole = uses_serde.then(|| whole_fingerprint(function));
+        let saved = uses_serde.then(|| {
+            SavedNames::new(
+                function,
+                graph,
+                self.variants.iter().map(|variant| variant.saved(program, graph)),
+            )
+        });
         let print = |piece: PieceId| {
             let variant = &self.variants[piece];
             let mut fields: Vec<_> = variant
@@ -232,9 +248,8 @@ impl State {
             if piece > 0 {
                 fields.reverse();
             }
-            let key =
-                whole.and_then(|whole| self.saved_name(function, program, graph, piece, whole));
-            let attribute = key.map_or_else(|| skip.clone(), |key| serde(quote!(rename = #key)));
+            let names = saved.as_ref().and_then(|saved| saved.attribute(piece));
+            let attribute = names.map_or_else(|| skip.clone(), serde);
             let name = &variant.name;
             quote!(#attribute #name { #(#fields),* })
         };
@@ -262,7 +277,8 @@ impl State {
                     listed(true, false),
                 );
                 let ty = quote!(#inner<#(#own),*>);
-                let bound = serde(bound(&ty, "serde::Serialize", "serde::Deserialize"));
+                let bound = bound(&ty, "serde::Serialize", "serde::Deserialize");
+                let bound = serde(quote!(#bound, deserialize_with = "co_rt::load_state"));
                 (
                     quote!(Running { #bound at: #ty, #(#residents),* },),
                     quote!(#derive enum #ty { #resting #passing #skip Stepping }),
@@ -275,41 +291,8 @@ impl State {
         let check =
             (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
         let feature = uses_serde.then(|| quote!(co_rt::require_serde_feature!();));
-        let description = self.description(function, program, graph, &parameters, whole);
+        let description = self.description(function, program, graph, &parameters, saved.as_ref());
         quote!(#feature #enums #description #check)
-    }
-
-    /// The name of a variant in a save, or `None` if a machine never rests in it.
-    fn saved_name(
-        &self,
-        function: &Function,
-        program: &Program,
-        graph: &Graph,
-        piece: PieceId,
-        whole: Fingerprint,
-    ) -> Option<String> {
-        let variant = &self.variants[piece];
-        let (name, mut hash) = match graph.pieces[piece].origin {
-            Origin::Loop | Origin::Join => return None,
-            Origin::Start => (variant.name.to_string(), parameters_fingerprint(function)),
-            Origin::Suspension(suspension) => match &suspension.label {
-                Some(label) => (
-                    label.value(),
-                    Fingerprint::EMPTY
-                        .code(if suspension.is_call { suspension.source.clone() } else { quote!() })
-                        .code(suspension.loops.clone()),
-                ),
-                None => (variant.name.to_string(), whole),
-            },
-        };
-        for field in &variant.fields {
-            let local = &program.locals[graph.scopes[field.scope].local];
-            hash = hash
-                .text(&field.name.to_string())
-                .text(if let Restore::Slot(_) = field.restore { "kept" } else { "saved" });
-            hash = hash.code(local.ty.to_token_stream());
-        }
-        Some(format!("{name}_{:016x}", hash.0))
     }
 
     /// See the runtime's `Function`.
@@ -340,7 +323,7 @@ impl State {
         program: &Program,
         graph: &Graph,
         parameters: &[&Ident],
-        whole: Option<Fingerprint>,
+        saved: Option<&SavedNames>,
     ) -> TokenStream {
         let starts = graph.pieces[1..].iter().map(|piece| piece.span);
         let mut lines = TokenStream::new();
@@ -419,7 +402,7 @@ impl State {
                 const DEFERS: bool = true;
             )
         });
-        let fingerprint = whole.map(|Fingerprint(hash)| quote!(const FINGERPRINT: u64 = #hash;));
+        let fingerprint = saved.map(SavedNames::fingerprints);
         let (function_name, file) =
             (function.name(), quote_spanned!(function.signature.ident.span()=> ::core::file!()));
         quote! {
@@ -454,15 +437,4 @@ fn uses_frame(program: &Program, graph: &Graph) -> bool {
             Event::Use { local, .. } => Some(local) == program.frame,
             _ => false,
         })
-}
-
-fn parameters_fingerprint(function: &Function) -> Fingerprint {
-    let add = |hash: Fingerprint, parameter: &crate::function::Parameter| {
-        hash.code(parameter.pattern.to_token_stream()).code(parameter.ty.to_token_stream())
-    };
-    function.parameters.iter().fold(Fingerprint::EMPTY, add)
-}
-
-fn whole_fingerprint(function: &Function) -> Fingerprint {
-    parameters_fingerprint(function).code(function.body.to_token_stream())
 }

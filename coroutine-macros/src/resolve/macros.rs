@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Macro, MacroDelimiter, Token};
 
 use super::{Enclosure, Meaning, Resolver};
+use crate::site::Site;
 use crate::tokens;
 use crate::tree::{Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension};
 use crate::types::lists;
@@ -91,6 +92,7 @@ impl Resolver<'_> {
             return Stmt::of(error);
         }
         self.program.has_defer = true;
+        self.site = self.site.after_defer(call.tokens.clone());
         match syn::parse2(tokens::group(
             Delimiter::Brace,
             call.delimiter.span().join(),
@@ -122,7 +124,7 @@ impl Resolver<'_> {
             name if lists(FORMATTING, &name) || lists(DIVERGING, &name) => self.formatting(&call),
             name if lists(ASSERTING, &name) || name == "matches" => match ours {
                 Some(_) => {
-                    self.spelled_out(&call).and_then(syn::parse2).map(|expr| self.expr(expr))
+                    self.spelled_out(&call).and_then(syn::parse2).map(|expr| self.generated(expr))
                 }
                 None => Ok(self.opaque(call, kind, None)),
             },
@@ -229,12 +231,14 @@ impl Resolver<'_> {
         if let Some(test) = name.strip_prefix("wait_") {
             let source = tokens::group(Delimiter::None, Span::call_site(), source);
             let wait = quote_spanned!(span=> yield_!(#label_argument););
+            // As a constant block, it is not searched for locals.
+            let met = quote!(const { condition_met });
             let spelled_out = match test {
-                "until" => quote!(loop { if #source { break; } #wait }),
-                _ => quote!(while #source { #wait }),
+                "until" => quote!(loop { if #source { #met; break; } #wait }),
+                _ => quote!(loop { if #source { #wait } else { #met; break; } }),
             };
-            let mut polling = self.expr(syn::parse2(spelled_out)?);
-            mark_last_as_poll(&mut polling);
+            let mut polling = self.generated(syn::parse2(spelled_out)?);
+            mark_as_poll(&mut polling, &met.to_string());
             return Ok(polling);
         }
         let operand = match (arguments.pop(), &self.function.yields) {
@@ -247,6 +251,7 @@ impl Resolver<'_> {
             is_poll: false,
             operand: Box::new(operand),
             label,
+            site: Site { own: self.site.own.word(&name).add(source.clone()), ..self.site },
             source,
             loops: self.loops.iter().cloned().collect(),
         };
@@ -450,10 +455,15 @@ impl Resolver<'_> {
     }
 }
 
-fn mark_last_as_poll(expr: &mut Expr) {
+/// Completes the loop that a `wait_until!` stands for. `met` marks its way out.
+fn mark_as_poll(expr: &mut Expr, met: &str) {
+    let step = tokens::step_name();
     match &mut expr.kind {
-        Kind::Suspend(suspension) => suspension.is_poll = true,
-        kind => kind.children_mut().pop().into_iter().for_each(mark_last_as_poll),
+        Kind::Suspend(suspension) if !suspension.is_call && suspension.source.is_empty() => {
+            suspension.is_poll = true;
+        }
+        Kind::Path(path) if path.to_string() == met => *path = quote!(#step.condition_met()),
+        kind => kind.children_mut().into_iter().for_each(|child| mark_as_poll(child, met)),
     }
 }
 

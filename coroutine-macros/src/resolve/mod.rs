@@ -16,6 +16,7 @@ use syn::{Error, Lifetime, Pat, Type};
 
 use crate::function::{Function, Parameter};
 use crate::pattern::{self, Pattern};
+use crate::site::{Code, Site};
 use crate::tree::{
     Access, Arm, Block, Closure, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Points,
     Program, Role, Shape, Stmt, TargetId,
@@ -52,6 +53,8 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         enclosure: None,
         depth: 0,
         loops: Vec::new(),
+        site: Site::TOP,
+        tracks_site: function.uses_serde(),
         labels: HashSet::new(),
     };
     resolver.program.context = function.context.as_ref().and_then(|context| resolver.lent(context));
@@ -95,6 +98,10 @@ struct Resolver<'a> {
     depth: usize,
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
+    /// Where the code that is being resolved stands. It is kept only for saves, and not inside code
+    /// that one of our macros stands for.
+    site: Site,
+    tracks_site: bool,
     labels: HashSet<String>,
 }
 
@@ -111,6 +118,60 @@ impl Resolver<'_> {
             self.meanings.get_mut(&name).and_then(Vec::pop);
         }
         result
+    }
+
+    /// Resolves code whose site `step` makes out of the present one.
+    fn at<T>(
+        &mut self,
+        step: impl FnOnce(Site) -> Site,
+        resolve: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.site;
+        if self.tracks_site {
+            self.site = step(outer);
+        }
+        let result = resolve(self);
+        self.site = outer;
+        result
+    }
+
+    /// Resolves code that one of our macros stands for.
+    fn generated(&mut self, code: syn::Expr) -> Expr {
+        let outer = std::mem::take(&mut self.tracks_site);
+        let resolved = self.expr(code);
+        self.tracks_site = outer;
+        resolved
+    }
+
+    /// Moves the site to a statement of a block that stands at `outer`.
+    fn enter_statement(
+        &mut self,
+        statement: &syn::Stmt,
+        heads: &[Code],
+        index: usize,
+        outer: Site,
+    ) {
+        use syn::Expr as E;
+        let Some(&own) = heads.get(index) else { return };
+        // rustfmt may put braces around a lone expression, which must not change its site.
+        let side = |index: Option<usize>, outer| match index.and_then(|index| heads.get(index)) {
+            _ if heads.len() == 1 => outer,
+            head => head.unwrap_or(&Code::EMPTY).text,
+        };
+        let (before, after) =
+            (side(index.checked_sub(1), outer.before), side(Some(index + 1), outer.after));
+        let is_control = matches!(
+            statement,
+            syn::Stmt::Expr(
+                E::Block(_) | E::If(_) | E::Match(_) | E::Loop(_) | E::While(_) | E::ForLoop(_),
+                _
+            )
+        );
+        let holders = match is_control {
+            true => outer.holders,
+            false => outer.holders.and(Code::EMPTY.add(statement.to_token_stream()).text),
+        };
+        self.site = Site { own, before, after, holders, ..self.site };
     }
 
     fn enclosed<T>(&mut self, enclosure: Enclosure, resolve: impl FnOnce(&mut Self) -> T) -> T {
@@ -234,8 +295,12 @@ impl Resolver<'_> {
         let mut result = self.scoped(|this| {
             let items = this.declare_items(&block);
             let mut result = Block::default();
-            let count = block.stmts.len();
+            let (count, outer) = (block.stmts.len(), this.site);
+            let tracked = block.stmts.iter().filter(|_| this.tracks_site);
+            let heads: Vec<_> =
+                tracked.map(|statement| Code::head(statement.to_token_stream())).collect();
             for (index, statement) in block.stmts.into_iter().enumerate() {
+                this.enter_statement(&statement, &heads, index, outer);
                 if let Some(call) = this.subscription(&statement) {
                     result.statements.extend(this.subscribe(call));
                     continue;
@@ -247,6 +312,7 @@ impl Resolver<'_> {
                     statement => result.statements.push(statement),
                 }
             }
+            this.site = outer;
             this.hoist_items(items, &mut result);
             result
         });
@@ -345,7 +411,15 @@ impl Resolver<'_> {
                 Expr::new(Kind::Let(self.bind(*test.pat), scrutinee), test.let_token.span)
             }
             E::Match(choice) => self.choice(choice),
-            E::Loop(_) | E::While(_) | E::ForLoop(_) => self.any_loop(expr),
+            E::Loop(_) => self.at(|site| site.within("loop", quote!()), |this| this.any_loop(expr)),
+            E::While(ref e) => {
+                let head = e.cond.to_token_stream();
+                self.at(|site| site.within("while", head), |this| this.any_loop(expr))
+            }
+            E::ForLoop(ref e) => {
+                let (pattern, items) = (e.pat.to_token_stream(), e.expr.to_token_stream());
+                self.at(|site| site.in_for_loop(pattern, items), |this| this.any_loop(expr))
+            }
             E::Break(_) | E::Continue(_) | E::Return(_) | E::Try(_) => self.jump(expr),
             E::Macro(call) => self.macro_call(call.mac),
             E::Closure(_) | E::Async(_) => self.closure(expr),
@@ -380,23 +454,38 @@ impl Resolver<'_> {
     }
 
     fn branch(&mut self, branch: syn::ExprIf) -> Expr {
-        let (condition, then) = self
-            .scoped(|this| (this.boxed(*branch.cond), Box::new(this.block(branch.then_branch))));
-        let otherwise = branch.else_branch.map(|(_, otherwise)| self.boxed(*otherwise));
+        let head = branch.cond.to_token_stream();
+        let (condition, then) = self.scoped(|this| {
+            let condition = this.boxed(*branch.cond);
+            let then = this
+                .at(|site| site.within("if", head.clone()), |this| this.block(branch.then_branch));
+            (condition, Box::new(then))
+        });
+        let otherwise = branch.else_branch.map(|(_, otherwise)| {
+            self.at(|site| site.within("else", head), |this| this.boxed(*otherwise))
+        });
         Expr::new(Kind::If { condition, then, otherwise }, branch.if_token.span)
     }
 
     fn choice(&mut self, choice: syn::ExprMatch) -> Expr {
-        let scrutinee = self.boxed(*choice.expr);
+        let (head, scrutinee) = (choice.expr.to_token_stream(), self.boxed(*choice.expr));
         let arms = choice.arms.into_iter().map(|arm| {
-            self.scoped(|this| {
+            let site = self.site;
+            if self.tracks_site {
+                let inner =
+                    site.within("match", head.clone()).within("=>", arm.pat.to_token_stream());
+                self.site = Site { own: Code::head(arm.body.to_token_stream()), ..inner };
+            }
+            let arm = self.scoped(|this| {
                 let (pat, guard) = match arm.pat {
                     Pat::Guard(guarded) => (*guarded.pat, Some(*guarded.guard)),
                     pat => (pat, None),
                 };
                 let (pattern, guard) = (this.bind(pat), guard.map(|guard| this.expr(guard)));
                 Arm { attributes: arm.attrs, pattern, guard, body: this.expr(*arm.body) }
-            })
+            });
+            self.site = site;
+            arm
         });
         Expr::new(Kind::Match { scrutinee, arms: arms.collect() }, choice.match_token.span)
     }

@@ -26,7 +26,7 @@ impl Resolver<'_> {
         };
         self.program.hoisted.push(quote_spanned!(span=> const _: () = #path!(@is_ours);));
         let tween = self.function.names.fresh("tween");
-        Ok(self.expr(syn::parse2(quote_spanned! {crate::tokens::near(span)=>
+        Ok(self.generated(syn::parse2(quote_spanned! {crate::tokens::near(span)=>
             {
                 let mut #tween = co_rt::Tween::new(#length);
                 loop {

@@ -1,6 +1,7 @@
 //! Snapshots of expansions, and input that must not crash the macro.
 
 mod fuzz;
+mod patches;
 
 use std::fs;
 

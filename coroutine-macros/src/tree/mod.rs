@@ -11,6 +11,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::{Attribute, Lifetime, Type};
 
 use crate::pattern::Pattern;
+use crate::site::Site;
 
 pub type LocalId = usize;
 pub type TargetId = usize;
@@ -281,6 +282,7 @@ pub struct Suspension {
     pub source: TokenStream,
     /// The heads of the `for` loops around it, which give their saved positions a meaning.
     pub loops: TokenStream,
+    pub site: Site,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

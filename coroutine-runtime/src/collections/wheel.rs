@@ -225,7 +225,7 @@ mod tests {
     fn the_end_of_time_can_be_waited_for() {
         let mut wheel = Wheel::new(0, 0);
         wheel.insert(u64::MAX - 1, u64::MAX - 1);
-        assert_eq!(expire(&mut wheel, u64::MAX - 2), []);
+        assert!(expire(&mut wheel, u64::MAX - 2).is_empty());
         assert_eq!(expire(&mut wheel, u64::MAX - 1), [u64::MAX - 1]);
     }
 

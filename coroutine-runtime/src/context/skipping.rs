@@ -13,6 +13,7 @@ use crate::wait::Key;
 #[derive(Default)]
 pub(super) struct Skip {
     is_playing: bool,
+    has_met_condition: bool,
     members: Map<CoroutineId, ()>,
     /// Those of them that may still be running.
     running: Vec<CoroutineId>,
@@ -51,10 +52,8 @@ impl Context {
         !self.skip.running.is_empty()
     }
 
-    /// Whether the running coroutine is being skipped.
     pub fn is_skipping(&self) -> bool {
         self.skip.is_playing
-            && self.running_id().is_some_and(|id| self.skip.members.contains_key(&id))
     }
 
     /// Those of the skip that are running.
@@ -62,11 +61,26 @@ impl Context {
         self.skip.running.iter().filter_map(|&id| self.state.tasks.find(id))
     }
 
-    /// How many frames of length `frame` pass until the first of a task's deadlines.
-    pub fn frames_until_due(&self, task: Handle, frame: Times) -> Option<u64> {
-        let left = self.state.timers.time_left(self.state.tasks.record(task));
-        let set = left.into_iter().zip(frame).filter(|&(left, _)| left != NEVER);
-        set.map(|(left, length)| left.div_ceil(length).max(1)).min()
+    /// In how many frames of length `frame` the first of them is due.
+    pub fn frames_until_due(&self, frame: Times) -> Option<u64> {
+        let tasks = &self.state.tasks;
+        let due_in = |task| {
+            let left = self.state.timers.time_left(tasks.record(task)).into_iter().zip(frame);
+            let set = left.filter(|&(left, length)| left != NEVER && length > 0);
+            let timers = set.map(|(left, length)| left.div_ceil(length).max(1));
+            timers.chain(self.state.is_awake(task).then_some(1)).min()
+        };
+        self.skipped_tasks().filter(|&task| !tasks.is_paused(task)).filter_map(due_in).min()
+    }
+
+    /// A script has got past a `wait_until!`, which is progress even if it comes to the same again.
+    #[inline(always)]
+    pub fn note_condition_met(&mut self) {
+        self.skip.has_met_condition = true;
+    }
+
+    pub fn take_condition_met(&mut self) -> bool {
+        core::mem::take(&mut self.skip.has_met_condition)
     }
 
     /// Begins a tick that comes `count` frames after the last, for those of the skip.

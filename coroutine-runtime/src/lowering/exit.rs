@@ -69,9 +69,21 @@ exits!(() bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize 
 pub struct Step<Y> {
     pub(super) yielded: Option<Y>,
     pub(super) stopping: bool,
+    pub(super) has_met_condition: bool,
 }
 
 impl<Y> Step<Y> {
+    #[inline(always)]
+    pub(super) fn new(stopping: bool) -> Self {
+        Self { yielded: None, stopping, has_met_condition: false }
+    }
+
+    /// At the end of a `wait_until!` or a `wait_while!`.
+    #[inline(always)]
+    pub fn condition_met(&mut self) {
+        self.has_met_condition = true;
+    }
+
     #[inline(always)]
     pub fn yields(&mut self, value: Y) {
         self.yielded = Some(value);

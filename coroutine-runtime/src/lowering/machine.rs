@@ -32,8 +32,8 @@ pub enum Position {
 pub trait State<W>: Sized {
     const FUNCTION: Function;
     const DEFERS: bool = false;
-    /// Changes with the function's code. See the macro's `fingerprint`.
-    const FINGERPRINT: u64 = 0;
+    /// For binary formats: a hash of the function's code, and the one that format 1 had.
+    const FINGERPRINTS: [u64; 2] = [0; 2];
 
     /// `Finished`, or else `Panicked`.
     fn ended(finished: bool) -> Self;
@@ -153,7 +153,7 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     state: &mut S,
     code: impl FnOnce(&mut S, &mut Step<Y>) -> X,
 ) -> CoroutineState<Y, X::Output> {
-    let mut step = Step { yielded: None, stopping: false };
+    let mut step = Step::new(false);
     let exit = code(state, &mut step);
     if let Some(value) = step.yielded {
         return CoroutineState::Yielded(value);
@@ -176,7 +176,13 @@ where
         advance(
             &mut self.state,
             #[inline(always)]
-            |state, step| (self.code.0)().0(state, world, frame, step),
+            |state, step| {
+                let exit = (self.code.0)().0(state, world, frame, step);
+                if step.has_met_condition {
+                    frame.context_mut().note_condition_met();
+                }
+                exit
+            },
         )
     }
 
@@ -188,12 +194,7 @@ where
         }
         // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
         if S::DEFERS && matches!(state.position(), Position::At(1..)) {
-            (self.code.0)().0(
-                &mut state,
-                world,
-                frame,
-                &mut Step { yielded: None, stopping: true },
-            );
+            (self.code.0)().0(&mut state, world, frame, &mut Step::new(true));
         }
         unwind.resume();
     }
@@ -335,13 +336,14 @@ mod saving {
 
     use super::{Code, Machine, PhantomData, State};
     use crate::lowering::code::conjure;
+    use crate::lowering::site::load_state;
 
     impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
         fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
             if serializer.is_human_readable() {
                 self.state.serialize(serializer)
             } else {
-                (S::FINGERPRINT, &self.state).serialize(serializer)
+                (S::FINGERPRINTS[0], &self.state).serialize(serializer)
             }
         }
     }
@@ -351,7 +353,7 @@ mod saving {
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             let state = if deserializer.is_human_readable() {
-                S::deserialize(deserializer).map(|state| (S::FINGERPRINT, state))
+                load_state(deserializer).map(|state| (S::FINGERPRINTS[0], state))
             } else {
                 Deserialize::deserialize(deserializer)
             };
@@ -362,7 +364,7 @@ mod saving {
                 ))
             };
             let (fingerprint, state) = state.map_err(|error| refuse(&error))?;
-            if fingerprint != S::FINGERPRINT {
+            if !S::FINGERPRINTS.contains(&fingerprint) {
                 return Err(refuse(&"its code has changed"));
             }
             Ok(Self { state, code: conjure(), world: PhantomData })

@@ -12,6 +12,8 @@ mod exit;
 mod machine;
 mod probe;
 pub mod savable;
+#[cfg(feature = "serde")]
+mod site;
 mod subscription;
 mod tween;
 mod verdict;
@@ -35,6 +37,8 @@ pub use machine::{
 pub use probe::probe;
 #[cfg(feature = "serde")]
 pub use serde;
+#[cfg(feature = "serde")]
+pub use site::{find_site, load_state};
 pub use subscription::{subscribe, unsubscribe};
 pub use tween::Tween;
 pub use verdict::{Borrowed, holds};

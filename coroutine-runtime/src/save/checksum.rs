@@ -63,7 +63,11 @@ impl Sum {
             sum.numbers(&[scopes.coroutine.0, scopes.inherited.into()]);
             sum.list(&scopes.list, Self::scope);
         });
-        self.numbers(&[extension.real_delta]);
+        self.numbers(&[
+            extension.real_delta,
+            extension.fixed_delta,
+            extension.scaled_by_engine.into(),
+        ]);
         self.list(&extension.leads, |sum, lead| {
             sum.numbers(&[lead.coroutine.0, lead.fraction.into()]);
             sum.numbers(&lead.lead);
@@ -86,9 +90,10 @@ impl Sum {
 
     fn scope(&mut self, scope: &Scope) {
         self.numbers(&[scope.id, scope.parent, scope.woken.into()]);
-        self.list(scope.key.as_slice(), |sum, &(Key(topic, value), fired)| {
-            sum.numbers(&[topic as u64, value, fired.map_or(0, |ending| ending as u64 + 1)]);
+        self.list(scope.key.as_slice(), |sum, &Key(topic, value)| {
+            sum.numbers(&[topic as u64, value])
         });
+        self.numbers(&[scope.fired.map_or(0, |ending| ending as u64 + 1)]);
         self.list(&scope.mailboxes, |sum, mailbox| {
             sum.numbers(&[mailbox.channel]);
             sum.list(mailbox.subscription.as_slice(), |sum, &(count, since)| {

@@ -59,7 +59,6 @@ pub(super) fn results<W: 'static>(
         let entry = registry.event_by_type(type_id).ok_or(SaveError::UnregisteredResult(name))?;
         let unwritable = |reason| SaveError::Unwritable(name, reason);
         let payload = value.map(entry.write).transpose().map_err(unwritable)?;
-        (entry.read_result)(payload.as_deref()).map_err(unwritable)?;
         Ok(Outcome { coroutine, ending, key: entry.key.clone(), payload })
     };
     state.results.without_pinning(|| state.results.export().into_iter().map(outcome).collect())

@@ -30,7 +30,9 @@ pub(super) struct Contents {
     #[serde(deserialize_with = "known_format")]
     pub format: u32,
     pub grouped: bool,
+    #[serde(with = "crate::big::times")]
     pub clocks: Times,
+    #[serde(with = "crate::big")]
     pub delta: u64,
     pub time_scale_bits: u32,
     pub next_serial: u64,
@@ -82,6 +84,7 @@ pub(super) struct Coroutine {
     pub owner: Option<Owner>,
     pub paused: bool,
     /// How far its clocks are behind the scheduler's.
+    #[serde(with = "crate::big::times")]
     pub lag: Times,
     pub awake: bool,
     /// The waits are those of its branches. From format 2 on, only their timers are listed here.
@@ -96,19 +99,23 @@ pub(super) enum Waiting {
     Woken,
     Expired {
         clock: Clock,
+        #[serde(with = "crate::big")]
         late: u64,
     },
     Timer {
         clock: Clock,
+        #[serde(with = "crate::big")]
         left: u64,
         slack: u16,
     },
     Key {
         topic: Topic,
+        #[serde(with = "crate::big")]
         value: u64,
         fired: Option<Ending>,
     },
     Event {
+        #[serde(with = "crate::big")]
         channel: u64,
         key: String,
         payload: String,
@@ -124,7 +131,11 @@ pub(super) struct Extension {
     pub recent_endings: Vec<(CoroutineId, Ending)>,
     /// For the coroutines that have any, in their order.
     pub scopes: Vec<Scopes>,
+    #[serde(with = "crate::big")]
     pub real_delta: u64,
+    #[serde(with = "crate::big")]
+    pub fixed_delta: u64,
+    pub scaled_by_engine: bool,
     /// For the coroutines whose `lag` does not tell all of their time, in their order.
     pub leads: Vec<Lead>,
     /// Those of coroutines in their order, and then those of owners.
@@ -137,6 +148,7 @@ pub(super) struct Extension {
 pub(super) struct Lead {
     pub coroutine: CoroutineId,
     /// How far its clocks are ahead of the scheduler's.
+    #[serde(with = "crate::big::times")]
     pub lead: Times,
     /// Of a nanosecond of game time, out of 2^32.
     pub fraction: u32,
@@ -189,7 +201,8 @@ pub(super) struct Scopes {
 pub(super) struct Scope {
     pub id: u64,
     pub parent: u64,
-    pub key: Option<(Key, Option<Ending>)>,
+    pub key: Option<Key>,
+    pub fired: Option<Ending>,
     pub woken: bool,
     pub mailboxes: Vec<Mailbox>,
 }
@@ -197,6 +210,7 @@ pub(super) struct Scope {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Mailbox {
+    #[serde(with = "crate::big")]
     pub channel: u64,
     /// How many times the scope has subscribed, and from which sequence number on.
     pub subscription: Option<(u32, u64)>,

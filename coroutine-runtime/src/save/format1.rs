@@ -32,6 +32,8 @@ pub(super) fn migrate(mut save: Contents) -> Contents {
         scopes,
         // It was not kept, and only a phase before the next tick can ask for it.
         real_delta: save.delta,
+        fixed_delta: 0,
+        scaled_by_engine: false,
         leads: Vec::new(),
         directions: paused.map(pause).collect(),
         results: Vec::new(),
@@ -62,11 +64,12 @@ fn take_scopes(coroutine: &mut Coroutine, next_sequence: &mut u64) -> Scopes {
         events: events.clone(),
     };
     let (id, parent, mailboxes) = (OWN_SCOPE, OWN_SCOPE, mail.iter().map(mailbox).collect());
-    let mut list = Vec::from([Scope { id, parent, key: None, woken: false, mailboxes }]);
+    let mut list =
+        Vec::from([Scope { id, parent, key: None, fired: None, woken: false, mailboxes }]);
     for (key, fired) in keys.into_values() {
         let events = mail.get_key_value(&key.1).filter(|_| key.0 == Topic::Channel);
         let (id, mailboxes) = (take_sequence(), events.map(mailbox).into_iter().collect());
-        list.push(Scope { id, parent, key: Some((key, fired)), woken: fired.is_some(), mailboxes });
+        list.push(Scope { id, parent, key: Some(key), fired, woken: fired.is_some(), mailboxes });
     }
     Scopes { coroutine: coroutine.machine.id, inherited: true, list }
 }

@@ -110,6 +110,8 @@ impl<'a, W: 'static> Loader<'a, W> {
             grouped: save.grouped,
             delta: save.delta,
             real_delta: extension.real_delta,
+            fixed_delta: extension.fixed_delta,
+            is_scaled_by_engine: extension.scaled_by_engine,
             time_scale: f32::from_bits(save.time_scale_bits),
             end_of_frame_was_called: save.end_of_frame_was_called,
             next_serial: save.next_serial,
@@ -172,7 +174,8 @@ impl<'a, W: 'static> Loader<'a, W> {
     }
 
     fn refuse(&mut self, machine: &Machine, tags: Tags, reason: String, restarted: bool) {
-        let key = self.functions[usize::from(machine.function)].0.into();
+        // Each refusal has a copy, so a long key could make a small file take much memory.
+        let key = self.functions[usize::from(machine.function)].0.chars().take(256).collect();
         let (id, name, owner) = (machine.id, tags.name.map(String::from), tags.owner);
         self.refused.push(Refused { id, key, name, owner, reason, restarted });
     }
@@ -273,7 +276,8 @@ fn with_letters(scopes: &Scopes, letters: Vec<Letter>) -> Vec<export::Scope> {
             subscription: mailbox.subscription,
             letters: letters.by_ref().take(mailbox.events.len()).collect(),
         });
-        let (id, parent, key, is_woken) = (scope.id, scope.parent, scope.key, scope.woken);
+        let (id, parent, key, is_woken) =
+            (scope.id, scope.parent, scope.key.map(|key| (key, scope.fired)), scope.woken);
         list.push(export::Scope { id, parent, key, is_woken, mailboxes: mailboxes.collect() });
     }
     list

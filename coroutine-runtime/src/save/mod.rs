@@ -2,6 +2,7 @@
 
 mod check;
 mod checksum;
+mod digest;
 mod directing;
 mod errors;
 mod format;
@@ -9,6 +10,7 @@ mod format1;
 mod load;
 mod registry;
 mod store;
+mod text;
 
 pub use errors::{LoadError, Refused, SaveError};
 pub use format::Save;

@@ -1,13 +1,15 @@
 //! The functions and event types that saves may hold, and how each is written and read.
 
 use alloc::boxed::Box;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::digest::Digest;
+use super::text::{digest, read, write};
 use crate::collections::places::put;
 use crate::scheduler::pool::Pools;
 use crate::script::Script;
@@ -28,6 +30,7 @@ pub(super) struct Entry<W> {
     pub key: String,
     pub type_id: TypeId,
     pub write: fn(&dyn Any) -> Result<String, String>,
+    pub digest: fn(&dyn Any) -> Result<Digest, String>,
     pub read: fn(&str) -> Result<Placer<W>, String>,
     pub restart: Option<Box<dyn Fn() -> Placer<W>>>,
 }
@@ -36,6 +39,7 @@ pub(super) struct EventEntry {
     pub key: String,
     pub type_id: TypeId,
     pub write: fn(&dyn Any) -> Result<String, String>,
+    pub digest: fn(&dyn Any) -> Result<Digest, String>,
     /// Takes the event's sequence number.
     pub read: fn(&str, &mut Payloads, u64) -> Result<Letter, String>,
     /// For a result, which may have yet to come.
@@ -60,23 +64,6 @@ macro_rules! makers {
     };
 }
 makers!(A B C D E F G H I J K L M N O P Q);
-
-/// Machines and events are kept as RON text whatever the outer format is. It names its variants
-/// and fields, so a changed function is noticed, and it lets one coroutine be refused alone.
-fn ron() -> ron::Options {
-    ron::Options::default().with_recursion_limit(512)
-}
-
-fn write<T: Serialize + 'static>(value: &dyn Any) -> Result<String, String> {
-    let value: &T = value.downcast_ref().expect("an entry is found by its type");
-    // With suffixes, a number cannot load as one of another type.
-    let one_line = ron::ser::PrettyConfig::new().depth_limit(0).separator("").number_suffixes(true);
-    ron().to_string_pretty(value, one_line).map_err(|error| error.to_string())
-}
-
-fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    ron().from_str(text).map_err(|error| error.code.to_string())
-}
 
 fn placer<W: 'static, M: Script<W> + 'static>(machine: M) -> Placer<W> {
     Box::new(|pools, at| put(pools.machines(at.pool), at.index, machine))
@@ -129,6 +116,7 @@ impl<W: 'static> Registry<W> {
             key: key.into(),
             type_id,
             write: write::<M>,
+            digest: digest::<M>,
             read,
             restart: None,
         });
@@ -175,6 +163,7 @@ impl<W: 'static> Registry<W> {
             key: key.into(),
             type_id,
             write: write::<T>,
+            digest: digest::<T>,
             read,
             read_result,
         });

@@ -3,8 +3,11 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::Cell;
 
 use super::checksum::checksum;
+use super::digest::Digest;
 use super::directing;
 use super::errors::SaveError;
 use super::format::{
@@ -16,7 +19,7 @@ use crate::scheduler::Snapshot;
 use crate::scheduler::pool::Pools;
 use crate::state::endings::Generation;
 use crate::state::export::{self, Awaited};
-use crate::state::payloads::{Letter, Payloads};
+use crate::state::payloads::Letter;
 use crate::state::whole::{Location, State};
 use crate::time::{Clock, NEVER, Times};
 use crate::wait::Key;
@@ -28,7 +31,7 @@ impl<W: 'static> Registry<W> {
     ///
     /// If a machine or an undelivered event could not be loaded again. Each is read back to see.
     pub fn save(&self, snapshot: &Snapshot<W>) -> Result<Save, SaveError> {
-        let mut save = Writer::new(self, snapshot, true).save()?;
+        let mut save = Writer::new(self, snapshot, None).save()?;
         let results = directing::results(self, snapshot.contents().0)?;
         save.extension
             .iter_mut()
@@ -37,15 +40,18 @@ impl<W: 'static> Registry<W> {
         Ok(Save(Contents { checksum: format!("{:016x}", checksum(&save)), ..save }))
     }
 
-    /// A hash of all that a save would hold, for finding desyncs. It is equal across processes and
-    /// platforms, as long as the locals serialise alike, which a `HashMap` does not. It leaves out
-    /// [results](crate::ResultHandle), as an old snapshot can keep one alive.
+    /// A hash of all that a save would hold, for finding desyncs. It is equal for equal games, across
+    /// processes and platforms. It leaves out [results](crate::ResultHandle), as an old snapshot can
+    /// keep one alive.
     ///
     /// # Errors
     ///
     /// As [`save`](Self::save).
     pub fn checksum(&self, snapshot: &Snapshot<W>) -> Result<u64, SaveError> {
-        Ok(checksum(&Writer::new(self, snapshot, false).save()?))
+        let writer = Writer::new(self, snapshot, Some(Digest::EMPTY.into()));
+        let mut all = Digest::of(&writer.save()?).expect("a save can be serialised");
+        writer.digest.into_iter().for_each(|values| all.add(values.get().0));
+        Ok(all.0)
     }
 }
 
@@ -55,15 +61,20 @@ struct Writer<'a, W> {
     pools: &'a Pools<W>,
     /// For each pool.
     entries: Vec<Option<&'a Entry<W>>>,
-    reads_back: bool,
+    /// If it is set, machines and events go into this instead of the save.
+    digest: Option<Cell<Digest>>,
 }
 
 impl<'a, W: 'static> Writer<'a, W> {
-    fn new(registry: &'a Registry<W>, snapshot: &'a Snapshot<W>, reads_back: bool) -> Self {
+    fn new(
+        registry: &'a Registry<W>,
+        snapshot: &'a Snapshot<W>,
+        digest: Option<Cell<Digest>>,
+    ) -> Self {
         let (state, pools) = snapshot.contents();
         let entries =
             state.functions.iter().map(|(type_id, _)| registry.function_by_type(type_id?));
-        Self { registry, state, pools, entries: entries.collect(), reads_back }
+        Self { registry, state, pools, entries: entries.collect(), digest }
     }
 
     fn save(&self) -> Result<Contents, SaveError> {
@@ -122,11 +133,28 @@ impl<'a, W: 'static> Writer<'a, W> {
                 recent_endings,
                 scopes,
                 real_delta: settings.real_delta,
+                fixed_delta: settings.fixed_delta,
+                scaled_by_engine: settings.is_scaled_by_engine,
                 leads,
                 directions: directing::directions(state),
                 results: Vec::new(),
             }),
         })
+    }
+
+    fn text(
+        &self,
+        value: &dyn Any,
+        name: &'static str,
+        write: fn(&dyn Any) -> Result<String, String>,
+        digest: fn(&dyn Any) -> Result<Digest, String>,
+    ) -> Result<String, SaveError> {
+        let unwritable = |reason| SaveError::Unwritable(name, reason);
+        let Some(cell) = &self.digest else { return write(value).map_err(unwritable) };
+        let mut all = cell.get();
+        all.add(digest(value).map_err(unwritable)?.0);
+        cell.set(all);
+        Ok(String::new())
     }
 
     fn machine(
@@ -136,10 +164,7 @@ impl<'a, W: 'static> Writer<'a, W> {
         let pool = self.pools.get(function);
         let (machine, name) = pool.machine(index).zip(pool.name(index)).expect("it has a machine");
         let entry = self.entries[usize::from(function)].ok_or(SaveError::Unregistered(name))?;
-        let state = (entry.write)(machine).map_err(|reason| SaveError::Unwritable(name, reason))?;
-        if self.reads_back {
-            drop((entry.read)(&state).map_err(|reason| SaveError::Unwritable(name, reason))?);
-        }
+        let state = self.text(machine, name, entry.write, entry.digest)?;
         Ok(Machine { id, function, state })
     }
 
@@ -167,7 +192,8 @@ impl<'a, W: 'static> Writer<'a, W> {
         Ok(Scope {
             id: scope.id,
             parent: scope.parent,
-            key: scope.key,
+            key: scope.key.map(|(key, _)| key),
+            fired: scope.key.and_then(|(_, fired)| fired),
             woken: scope.is_woken,
             mailboxes,
         })
@@ -177,12 +203,7 @@ impl<'a, W: 'static> Writer<'a, W> {
         let (payload, name) = self.state.events.mail.payloads().get(letter);
         let entry = self.registry.event_by_type(payload.type_id());
         let entry = entry.ok_or(SaveError::UnregisteredEvent(name))?;
-        let payload =
-            (entry.write)(payload).map_err(|reason| SaveError::Unwritable(name, reason))?;
-        if self.reads_back {
-            (entry.read)(&payload, &mut Payloads::default(), 0)
-                .map_err(|reason| SaveError::Unwritable(name, reason))?;
-        }
+        let payload = self.text(payload, name, entry.write, entry.digest)?;
         Ok(Event { sequence: letter.sequence(), key: entry.key.clone(), payload })
     }
 }

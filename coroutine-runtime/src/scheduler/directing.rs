@@ -69,7 +69,7 @@ macro_rules! directing {
             }
 
             /// Spawns a coroutine, and gives a handle for what it returns. An `Err` goes to the
-            /// handle, and not to the fault handler, as long as there is a handle.
+            /// handle, and not to the fault handler.
             ///
             $($(#[$result])*)?
             pub fn spawn_for_result<M>(&mut self, machine: M) -> ResultHandle<M::Output>

@@ -77,7 +77,7 @@ impl<W: 'static> Scheduler<W> {
         if !self.state().tasks.is_paused(task) {
             self.run_first_step(world, task);
         }
-        self.play_ordered_skip(world);
+        self.play_ordered_skip(world, false);
         id
     }
 
@@ -97,32 +97,38 @@ impl<W: 'static> Scheduler<W> {
     /// lost. What is left of it is cleaned up in the next call, and those that had not had their
     /// turn have it in the next tick.
     pub fn tick(&mut self, world: &mut W, dt: Duration) {
-        let (real, scale) = (nanos(dt), self.time_scale());
-        // Exact at the usual scale, even where an `f64` could not hold `dt`.
-        let game = if scale == 1.0 { real } else { (real as f64 * f64::from(scale) + 0.5) as u64 };
-        self.run_tick(world, [game, real, 1]);
+        self.run_tick(world, [self.game_time(nanos(dt)), nanos(dt), 1], false);
+    }
+
+    /// A span of real time under the time scale.
+    pub(super) fn game_time(&self, real: u64) -> u64 {
+        let scale = self.time_scale();
+        // Exact at the usual scale, even where an `f64` could not hold `real`.
+        if scale == 1.0 { real } else { (real as f64 * f64::from(scale) + 0.5) as u64 }
     }
 
     /// A [`tick`](Self::tick) for an engine that scales time itself. The time scale is not used.
     pub fn tick_with(&mut self, world: &mut W, game_dt: Duration, real_dt: Duration) {
-        self.run_tick(world, [nanos(game_dt), nanos(real_dt), 1]);
+        self.run_tick(world, [nanos(game_dt), nanos(real_dt), 1], true);
     }
 
-    fn run_tick(&mut self, world: &mut W, elapsed: Times) {
+    fn run_tick(&mut self, world: &mut W, elapsed: Times, is_scaled_by_engine: bool) {
+        self.context_mut().state_mut().settings.is_scaled_by_engine = is_scaled_by_engine;
         self.context_mut().begin_tick(elapsed);
         self.driver.run(world, Driver::sweep);
-        self.play_ordered_skip(world);
+        self.play_ordered_skip(world, false);
     }
 
     fn run_phase(&mut self, world: &mut W, phase: Key, delta: u64) {
         self.context_mut().begin_phase(phase, delta);
         self.driver.run(world, Driver::sweep);
-        self.play_ordered_skip(world);
+        self.play_ordered_skip(world, phase == Key::FIXED_UPDATE);
     }
 
     /// Resumes those that wait for [`Wait::fixed_update`](crate::Wait::fixed_update), with `dt` as
     /// their delta. It advances no clock.
     pub fn fixed_tick(&mut self, world: &mut W, dt: Duration) {
+        self.context_mut().state_mut().settings.fixed_delta = nanos(dt);
         self.run_phase(world, Key::FIXED_UPDATE, nanos(dt));
     }
 

@@ -1,17 +1,23 @@
 //! Plays some coroutines forward at once, while nothing else gets time.
 
 use alloc::vec::Vec;
+use core::time::Duration;
 
 use super::driver::Driver;
 use super::public::Scheduler;
 use crate::frame::Frame;
 use crate::ids::Target;
 use crate::inspect::{Call, Waiting};
-use crate::time::Times;
+use crate::state::record::Sleep;
+use crate::time::{Clock, Times};
 use crate::wait::Key;
 
 /// How many frames one skip plays. A stretch in which all of its coroutines sleep counts as one.
 const BUDGET: u32 = 65_536;
+/// For this many frames nothing may change before scripts that only poll count as blocked. Under a
+/// fixed step, they do not test their conditions in every frame.
+const PATIENCE: u32 = 128;
+const MOST_FIXED_UPDATES: u64 = 64;
 /// The length of a frame if no tick has had one.
 const USUAL_FRAME: u64 = 16_666_667;
 
@@ -28,20 +34,31 @@ pub enum Skipped {
 }
 
 /// What the coroutines of a skip wait for.
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 struct Outlook {
+    /// Those that are not plainly asleep.
     calls: Vec<Call>,
-    /// In how many frames the first of them is due.
-    due_in: Option<u64>,
     /// Time alone will have one of them do more than test a condition.
     goes_on: bool,
     awaits_phase: bool,
+    awaits_real_time: bool,
 }
 
-fn each_wait(call: &Call, visit: &mut impl FnMut(Option<Waiting>)) {
-    if call.children.is_empty() {
-        visit(call.waiting);
+impl Outlook {
+    /// `has_time` unless the coroutine's own scale is 0.
+    fn add(&mut self, waiting: Waiting, has_time: bool) {
+        self.awaits_phase |= matches!(waiting, Waiting::FixedUpdate | Waiting::EndOfFrame);
+        self.awaits_real_time |= matches!(waiting, Waiting::Realtime(_));
+        self.goes_on |= match waiting {
+            Waiting::Frames(_) | Waiting::Realtime(_) | Waiting::EndOfFrame => true,
+            Waiting::Time(_) | Waiting::FixedUpdate => has_time,
+            _ => false,
+        };
     }
+}
+
+fn each_wait(call: &Call, visit: &mut impl FnMut(Waiting)) {
+    call.waiting.filter(|_| call.children.is_empty()).into_iter().for_each(&mut *visit);
     call.children.iter().for_each(|child| each_wait(child, visit));
 }
 
@@ -58,8 +75,7 @@ impl<W: 'static> Scheduler<W> {
     /// Plays coroutines and their [children](Frame::spawn_child) forward now, so that the world
     /// ends as if they had been watched. Nothing else gets time.
     ///
-    /// Each frame is as long as the last tick, with one fixed update before it and one end of frame
-    /// after it.
+    /// Each frame is as long as the last tick, and fixed updates as long as the last of those.
     ///
     /// ```
     /// # use coroutine_runtime::{Skipped, prelude::*};
@@ -75,62 +91,94 @@ impl<W: 'static> Scheduler<W> {
     /// ```
     pub fn skip<'a>(&mut self, world: &mut W, target: impl Into<Target<'a>>) -> Skipped {
         self.context_mut().begin_call();
-        self.context_mut().order_skip(target.into());
-        self.play_skip(world)
+        self.play_skip(world, Some(target.into()), false)
     }
 
     /// At the end of a call in which a script may have ordered one.
     #[inline]
-    pub(super) fn play_ordered_skip(&mut self, world: &mut W) {
+    pub(super) fn play_ordered_skip(&mut self, world: &mut W, was_fixed_update: bool) {
         if self.driver().context().has_skip_order() {
-            self.play_skip(world);
+            self.play_skip(world, None, was_fixed_update);
         }
     }
 
+    /// Coroutines that come to be `target` meanwhile are skipped too.
     #[cold]
-    fn play_skip(&mut self, world: &mut W) -> Skipped {
-        let (playing, mut last) = (Playing(self), Outlook::default());
+    fn play_skip(
+        &mut self,
+        world: &mut W,
+        target: Option<Target>,
+        was_fixed_update: bool,
+    ) -> Skipped {
+        let playing = Playing(self);
         let (settings, this) = (playing.0.state().settings, &mut *playing.0);
-        let real = Some(settings.real_delta).filter(|&real| real > 0).unwrap_or(USUAL_FRAME);
-        let frame = [Some(settings.delta).filter(|&game| game > 0).unwrap_or(real), real, 1];
+        let (mut last_calls, mut quiet, mut fixed_time) = (Vec::new(), 0, 0);
         this.driver_mut().run(world, Driver::do_chores);
+        this.context_mut().take_condition_met();
         for played in 0..BUDGET {
+            target.into_iter().for_each(|target| this.context_mut().order_skip(target));
             if this.driver().context().skipped_tasks().next().is_none() {
                 return Skipped::ToTheEnd;
             }
-            let outlook = this.outlook(frame);
-            // One may have made another's condition true, so a whole frame has to change nothing.
-            let Some(count) = outlook.due_in.filter(|_| outlook.goes_on || outlook != last) else {
+            let outlook = this.outlook();
+            let frame = this.skipped_frame(&outlook);
+            let has_changed =
+                this.context_mut().take_condition_met() || outlook.calls != last_calls;
+            quiet = if outlook.goes_on || has_changed { 0 } else { quiet + 1 };
+            let due_in = this.driver().context().frames_until_due(frame);
+            let Some(count) =
+                outlook.awaits_phase.then_some(1).or(due_in).filter(|_| quiet < PATIENCE)
+            else {
                 return Skipped::UntilBlocked;
             };
-            let is_frame_over = played == 0 && settings.end_of_frame_was_called;
-            let phases = &[Key::END_OF_FRAME, Key::FIXED_UPDATE][usize::from(is_frame_over)..];
-            for &phase in phases.iter().filter(|_| outlook.awaits_phase) {
-                this.context_mut().begin_skipped_phase(phase, frame);
-                this.driver_mut().run(world, Driver::sweep_skipped);
+            if outlook.awaits_phase && !(played == 0 && was_fixed_update) {
+                if played > 0 || !settings.end_of_frame_was_called {
+                    this.play_phase(world, Key::END_OF_FRAME, frame);
+                }
+                let step = Some(settings.fixed_delta).filter(|&step| step > 0).unwrap_or(frame[1]);
+                fixed_time = frame[0].saturating_add(fixed_time);
+                for _ in 0..(fixed_time / step).min(MOST_FIXED_UPDATES) {
+                    this.play_phase(world, Key::FIXED_UPDATE, [step, frame[1], 1]);
+                }
+                fixed_time %= step;
             }
             this.context_mut().begin_skipped_tick(frame, count);
             this.driver_mut().run(world, Driver::sweep_skipped);
-            last = outlook;
+            last_calls = outlook.calls;
         }
         Skipped::OutOfBudget
     }
 
-    fn outlook(&self, frame: Times) -> Outlook {
-        let (context, mut outlook) = (self.driver().context(), Outlook::default());
-        for task in context.skipped_tasks().filter(|&task| !self.state().tasks.is_paused(task)) {
-            let (call, mut polls, mut moves) = (self.report_on(task).call, false, false);
-            each_wait(&call, &mut |waiting| match waiting {
-                Some(Waiting::Condition) => polls = true,
-                Some(Waiting::FixedUpdate | Waiting::EndOfFrame) => outlook.awaits_phase = true,
-                Some(Waiting::Frames(_) | Waiting::Time(_) | Waiting::Realtime(_)) => moves = true,
-                _ => {}
-            });
-            let is_next = self.state().is_awake(task) || outlook.awaits_phase;
-            let due_in = if is_next { Some(1) } else { context.frames_until_due(task, frame) };
-            outlook.goes_on |= due_in.is_some() && (moves || !polls) || outlook.awaits_phase;
-            outlook.due_in = outlook.due_in.into_iter().chain(due_in).min();
-            outlook.calls.push(call);
+    fn play_phase(&mut self, world: &mut W, phase: Key, frame: Times) {
+        self.context_mut().begin_skipped_phase(phase, frame);
+        self.driver_mut().run(world, Driver::sweep_skipped);
+    }
+
+    /// The length of the next frame. Time that stands still goes on, unless that is a hit-stop which
+    /// a wait in real time will end.
+    fn skipped_frame(&self, outlook: &Outlook) -> Times {
+        let settings = self.state().settings;
+        let real = Some(settings.real_delta).filter(|&real| real > 0).unwrap_or(USUAL_FRAME);
+        let game = if settings.is_scaled_by_engine { settings.delta } else { self.game_time(real) };
+        [if game == 0 && !outlook.awaits_real_time { real } else { game }, real, 1]
+    }
+
+    fn outlook(&self) -> Outlook {
+        let (state, mut outlook) = (self.state(), Outlook::default());
+        for task in self.driver().context().skipped_tasks() {
+            let id = state.tasks.id(task);
+            let pace = state.directions.pace(id, state.tags(id).owner);
+            let mut add = |waiting| outlook.add(waiting, pace.scale > 0.0);
+            match state.tasks.record(task).sleep() {
+                _ if pace.is_paused => {}
+                Sleep::Timer(Clock::Game, _) => add(Waiting::Time(Duration::ZERO)),
+                _ => {
+                    let (call, mut is_known) = (self.report_on(task).call, false);
+                    each_wait(&call, &mut |waiting| (add(waiting), is_known = true).0);
+                    outlook.goes_on |= !is_known;
+                    outlook.calls.push(call);
+                }
+            }
         }
         outlook
     }

@@ -56,7 +56,9 @@ struct Entry {
 
 impl Entry {
     fn is_wanted(&self) -> bool {
-        self.handles.strong_count() > 0 || self.is_pinned.load(Ordering::Relaxed)
+        self.ending.is_none()
+            || self.handles.strong_count() > 0
+            || self.is_pinned.load(Ordering::Relaxed)
     }
 
     fn value<T: 'static>(&mut self) -> Option<&mut Option<T>> {
@@ -96,9 +98,10 @@ impl Results {
         self.entries.is_empty()
     }
 
-    /// Keeps `value` if a handle can ask for it, and otherwise gives it back.
+    /// Gives `value` back if the coroutine was spawned with no handle. Whether one is left does not
+    /// count, as that depends on which snapshots the game has kept.
     pub fn fill<T: 'static>(&mut self, id: CoroutineId, value: T) -> Option<T> {
-        let entry = self.entries.get_mut(&id).filter(|e| e.ending.is_none() && e.is_wanted());
+        let entry = self.entries.get_mut(&id).filter(|e| e.ending.is_none());
         match entry.and_then(Entry::value) {
             Some(slot) => slot.replace(value),
             None => Some(value),

@@ -36,6 +36,10 @@ pub(crate) struct Settings {
     /// The length of the last tick, in game time and in real time.
     pub delta: u64,
     pub real_delta: u64,
+    /// That of the last fixed update.
+    pub fixed_delta: u64,
+    /// The last tick did not use the time scale.
+    pub is_scaled_by_engine: bool,
     pub time_scale: f32,
     pub end_of_frame_was_called: bool,
     pub next_serial: u64,
@@ -50,6 +54,8 @@ impl Settings {
             grouped,
             delta: 0,
             real_delta: 0,
+            fixed_delta: 0,
+            is_scaled_by_engine: false,
             time_scale: 1.0,
             end_of_frame_was_called: false,
             next_serial: 1,

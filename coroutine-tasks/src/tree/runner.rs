@@ -1,7 +1,7 @@
 //! Runs one task: its hooks, its body as a strand, and then its children.
 
 use coroutine_runtime::prelude::*;
-use coroutine_runtime::{Call, Carry, Cause, Clocks, FixedStep, Strand};
+use coroutine_runtime::{Call, Carry, Cause, Clocks, FixedStep, Strand, Waiting};
 
 use super::children::{Children, Progress, Runs, for_ever, next_frame};
 use super::hooks::{call_hooks, caught, raise};
@@ -240,6 +240,7 @@ impl<W> Script<W> for Runner<W> {
             .filter(|task| task.status() == TaskStatus::Pending);
         children.extend(waiting.map(|task| Call::new(format!("task {} (pending)", task.name()))));
         let state = if self.task.status() == TaskStatus::Suspended { " (suspended)" } else { "" };
-        Call { children, ..Call::new(format!("task {}{state}", self.task.name())) }
+        let waiting = children.is_empty().then_some(Waiting::Never);
+        Call { children, waiting, ..Call::new(format!("task {}{state}", self.task.name())) }
     }
 }

@@ -148,6 +148,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                             {
                                 'exit1: {
                                     if game.door_open {
+                                        step.condition_met();
                                         break 'exit1;
                                     }
                                     step.yields(co_rt::Wait::next_frame());

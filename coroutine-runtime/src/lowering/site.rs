@@ -1,0 +1,192 @@
+//! Finds a saved yield again in code that has been patched. The macro's `site.rs` describes each
+//! yield in the name of its variant.
+
+use alloc::string::String;
+use core::fmt;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{DeserializeSeed, EnumAccess, Error, Visitor};
+use serde::{Deserialize, Deserializer};
+
+const PATH: u32 = 1;
+const OWN: u32 = 2;
+const BEFORE: u32 = 4;
+const AFTER: u32 = 8;
+const ALL: u32 = PATH | OWN | BEFORE | AFTER;
+/// The sets of parts that tell which yield it is, if no other yield has the same.
+const EVIDENCE: [u32; 9] = [
+    0,
+    PATH,
+    PATH | OWN,
+    PATH | OWN | BEFORE,
+    PATH | OWN | AFTER,
+    PATH | BEFORE,
+    PATH | AFTER,
+    PATH | BEFORE | AFTER,
+    OWN | BEFORE | AFTER,
+];
+
+/// Its fields are hashes, or sets of bits.
+#[derive(Clone, Copy)]
+struct Site {
+    /// Its code and that which leads to it, without literals, and what its state means.
+    kind: u64,
+    /// With literals: what leads to it, its statement, and the statements on either side.
+    parts: [u64; 4],
+    /// Marks of the yields on either side.
+    neighbours: [u64; 2],
+    /// A Bloom filter of the statements of its function that differ from its own at most in literals.
+    alike: u64,
+    /// How many yields have its path and statement, above 16 bits for which of them it is.
+    twins: u64,
+    /// Its number, in a function that differs at most in literals.
+    place: u64,
+    /// Bit `n` is set if no other yield of its function is the same in the set of parts `n`.
+    unique: u64,
+}
+
+impl Site {
+    fn parse(name: &str) -> Option<Self> {
+        let mut fields = name.split('_').skip(1).map(|hex| u64::from_str_radix(hex, 16).ok());
+        let mut next = || fields.next().flatten();
+        let (kind, parts) = (next()?, [next()?, next()?, next()?, next()?]);
+        Some(Self {
+            kind,
+            parts,
+            neighbours: [next()?, next()?],
+            alike: next()?,
+            twins: next()?,
+            place: next()?,
+            unique: next()?,
+        })
+    }
+
+    fn agrees(&self, other: &Self, set: u32) -> bool {
+        (0..4).all(|part| set >> part & 1 == 0 || self.parts[part] == other.parts[part])
+    }
+
+    fn is_told_by(&self, other: &Self, set: u32) -> bool {
+        (self.unique & other.unique) >> set & 1 == 1 && self.agrees(other, set)
+    }
+
+    /// Whether `other` looks like another yield that the function had already.
+    fn knew(&self, other: &Self) -> bool {
+        let ([_, own, before, after], [_, old_own, old_before, old_after]) =
+            (other.parts, self.parts);
+        let marks = [before, after].map(|side| own ^ u64::from((side as u32).rotate_left(1)));
+        let is_same_side = [before == old_before, after == old_after];
+        let was_there = [own, own / 64].iter().all(|bit| self.alike >> (bit % 64) & 1 == 1);
+        let is_only_tuned = self.place == other.place && is_same_side == [true; 2];
+        let is_a_twin = self.twins >> 16 == other.twins >> 16 && self.twins != other.twins;
+        own != old_own && was_there && !is_only_tuned
+            || is_a_twin
+            || (0..2).any(|side| {
+                marks[side] == self.neighbours[side] && !(own == old_own && is_same_side[side])
+            })
+    }
+}
+
+/// The variant that the one named `saved` has become, unless that is in doubt.
+pub fn find_site<'a>(saved: &str, variants: &[&'a str]) -> Option<&'a str> {
+    let saved = Site::parse(saved)?;
+    let alike = variants.iter().filter_map(|&name| Some((name, Site::parse(name)?)));
+    let alike = alike.filter(|(_, site)| site.kind == saved.kind);
+    if let Some((name, _)) = alike.clone().find(|(_, site)| saved.is_told_by(site, ALL)) {
+        return Some(name);
+    }
+    let mut likely = alike.filter(|(_, site)| {
+        site.place == saved.place && saved.agrees(site, PATH)
+            || EVIDENCE.iter().any(|&set| saved.is_told_by(site, set))
+    });
+    let (name, site) = likely.next()?;
+    (likely.next().is_none() && !saved.knew(&site)).then_some(name)
+}
+
+/// Reads a machine's enum, whose variant may have had another name when it was saved.
+pub fn load_state<'de, D: Deserializer<'de>, S: Deserialize<'de>>(from: D) -> Result<S, D::Error> {
+    if from.is_human_readable() {
+        S::deserialize(Renaming(from, &[]))
+    } else {
+        S::deserialize(from)
+    }
+}
+
+/// Stands in for each of serde's parties in turn, until it comes to the name of the variant.
+struct Renaming<T>(T, &'static [&'static str]);
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Renaming<D> {
+    type Error = D::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.0.deserialize_any(visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        self.0.deserialize_enum(name, variants, Renaming(visitor, variants))
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        unit unit_struct newtype_struct seq tuple tuple_struct map struct identifier ignored_any
+    }
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Renaming<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
+        self.0.visit_enum(Renaming(access, self.1))
+    }
+}
+
+impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Renaming<A> {
+    type Error = A::Error;
+    type Variant = A::Variant;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, A::Variant), A::Error> {
+        let (saved, fields) = self.0.variant_seed(Name)?;
+        let known = self.1.iter().copied().find(|&name| name == saved);
+        let Some(name) = known.or_else(|| find_site(&saved, self.1)) else {
+            let saved = saved.split('_').next().unwrap_or_default();
+            return Err(A::Error::custom(format_args!(
+                "the place where it was saved (`{saved:.40}`) is gone, has changed, or cannot be told from another"
+            )));
+        };
+        Ok((seed.deserialize(StrDeserializer::new(name))?, fields))
+    }
+}
+
+/// Reads the name of a variant.
+struct Name;
+
+impl<'de> DeserializeSeed<'de> for Name {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+        deserializer.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for Name {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a state")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(name.into())
+    }
+}

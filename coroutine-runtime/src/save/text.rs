@@ -1,0 +1,56 @@
+//! Machines, events and results as text, whatever the outer format is.
+//!
+//! Text names its variants and fields, so a changed function is noticed, and one coroutine can be
+//! refused alone. It is RON, which has all of Rust's numbers and keys. serde's `flatten`, `untagged`
+//! and some renames work only in JSON, so a value that RON does not give back is written in that.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::any::Any;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::digest::Digest;
+
+/// No RON text begins with this.
+const JSON: &str = "json:";
+
+fn ron() -> ron::Options {
+    ron::Options::default().with_recursion_limit(512)
+}
+
+fn typed<T: 'static>(value: &dyn Any) -> &T {
+    value.downcast_ref().expect("an entry is found by its type")
+}
+
+pub(super) fn digest<T: Serialize + 'static>(value: &dyn Any) -> Result<Digest, String> {
+    Digest::of(typed::<T>(value)).map_err(|error| error.to_string())
+}
+
+/// Fails unless [`read`] gives back an equal value.
+pub(super) fn write<T: Serialize + DeserializeOwned + 'static>(
+    value: &dyn Any,
+) -> Result<String, String> {
+    let (expected, value) = (digest::<T>(value)?, typed::<T>(value));
+    let checked = |text: Result<String, String>| {
+        let text = text?;
+        let is_same = digest::<T>(&read::<T>(&text)?)? == expected;
+        is_same.then_some(text).ok_or_else(|| "it would come back as another value".into())
+    };
+    // With suffixes, a number cannot load as one of another type.
+    let one_line = ron::ser::PrettyConfig::new().depth_limit(0).separator("").number_suffixes(true);
+    checked(ron().to_string_pretty(value, one_line).map_err(|error| error.to_string())).or_else(
+        |first| {
+            let json = serde_json::to_string(value).map(|text| format!("{JSON}{text}"));
+            checked(json.map_err(|error| error.to_string())).map_err(|_| first)
+        },
+    )
+}
+
+pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    match text.strip_prefix(JSON) {
+        Some(json) => serde_json::from_str(json).map_err(|error| error.to_string()),
+        None => ron().from_str(text).map_err(|error| error.code.to_string()),
+    }
+}
