@@ -20,21 +20,23 @@
 //! ```
 
 mod orders;
+mod parts;
 mod plugin;
 mod waits;
 
 pub use coroutine_runtime;
 pub use orders::{CoroutineCommands, EntityCoroutineCommands, Which, bind_to_entity};
+pub use parts::ComponentOf;
 pub use plugin::{CoroutinePlugin, CoroutineSystems, TickCoroutines, with_scheduler};
-pub use waits::{next_event, next_message};
+pub use waits::{Next, next_event, next_message};
 
 /// This crate's names and those of `coroutine_runtime::prelude`.
 pub mod prelude {
     pub use coroutine_runtime::prelude::*;
 
     pub use crate::{
-        CoroutineCommands, CoroutinePlugin, EntityCoroutineCommands, bind_to_entity, next_event,
-        next_message,
+        ComponentOf, CoroutineCommands, CoroutinePlugin, EntityCoroutineCommands, bind_to_entity,
+        next_event, next_message,
     };
 }
 

@@ -77,13 +77,18 @@ fn owner(entity: Entity) -> Owner {
 }
 
 #[derive(Component)]
-#[component(on_remove = stop_owned)]
+#[component(on_remove = check_owner)]
 struct OwnsCoroutines;
 
-fn stop_owned(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(mut orders) = world.get_resource_mut::<Orders>() {
-        orders.leave(move |frame| frame.stop(owner(entity)));
-    }
+/// `clear` and `retain` take the marker off too, from an entity that lives on.
+fn check_owner(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world.commands().queue(move |world: &mut World| {
+        if bind_to_entity(world, entity).is_none()
+            && let Some(mut orders) = world.get_resource_mut::<Orders>()
+        {
+            orders.leave(move |frame| frame.stop(owner(entity)));
+        }
+    });
 }
 
 /// The owner to spawn with, as in `frame.spawn_as(owner, …)`, so that despawning `entity` stops the

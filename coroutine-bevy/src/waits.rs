@@ -1,73 +1,220 @@
 //! Waits for Bevy's messages and events. Each type is bridged to a channel when it is first awaited.
 
-use std::any::{TypeId, type_name};
-use std::collections::HashSet;
+use std::any::type_name;
+use std::collections::HashMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 use coroutine_runtime::prelude::*;
+use coroutine_runtime::{Call, Clocks, NotClone, Waiting};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::orders::Orders;
 
-struct AsMessage;
-struct AsEvent;
+// Channels are named after these, so saves depend on their paths.
+pub struct AsMessage;
+pub struct AsEvent;
 
-type Forward = Box<dyn FnMut(&World, &mut Scheduler<World>) + Send + Sync>;
+/// Passes on what has been written since its last call, and mends the bridge if that is needed.
+type Forward = Box<dyn FnMut(&mut World) + Send + Sync>;
+/// Gives `None` if the app lacks the type.
+type Build = fn(&mut World) -> Option<Forward>;
+
+/// Each type that any app has awaited, or that a loaded script waits for. A snapshot may be restored in another app, whose scripts
+/// then wait without having run there.
+static KNOWN: Mutex<Vec<(&str, Build)>> = Mutex::new(Vec::new());
 
 #[derive(Resource, Default)]
 pub(crate) struct Bridges {
-    built: HashSet<TypeId>,
     forwards: Vec<Forward>,
+    /// The place of each in `forwards`, by the name of its channel.
+    places: HashMap<&'static str, usize>,
 }
 
 impl Bridges {
-    pub fn forward(world: &mut World, scheduler: &mut Scheduler<World>) {
-        let mut forwards = std::mem::take(&mut world.resource_mut::<Self>().forwards);
-        forwards.iter_mut().for_each(|forward| forward(world, scheduler));
-        world.resource_mut::<Self>().forwards = forwards;
+    fn with<T>(world: &mut World, act: impl FnOnce(&mut Self, &mut World) -> T) -> T {
+        let mut this = std::mem::take(&mut *world.resource_mut::<Self>());
+        let result = act(&mut this, world);
+        *world.resource_mut::<Self>() = this;
+        result
     }
 
-    /// Calls `build` the first time.
-    fn channel<Kind: 'static, T: 'static>(
-        world: &mut World,
-        build: fn(&mut World, Channel<T>),
-    ) -> Channel<T> {
-        let channel = Channel::named(type_name::<(Kind, T)>());
-        if world.resource_mut::<Self>().built.insert(TypeId::of::<(Kind, T)>()) {
-            build(world, channel);
+    fn build(&mut self, world: &mut World, name: &'static str, build: Build) -> Option<usize> {
+        if !self.places.contains_key(name) {
+            self.forwards.push(build(world)?);
+            self.places.insert(name, self.forwards.len() - 1);
         }
-        channel
+        Some(self.places[name])
+    }
+
+    /// Passes on what has come over one bridge.
+    fn catch_up<T>(world: &mut World, name: &'static str, build: Build) {
+        let is_built = Self::with(world, |this, world| {
+            if !this.places.contains_key(name) {
+                make_known(name, build);
+            }
+            this.build(world, name, build).map(|place| this.forwards[place](world)).is_some()
+        });
+        assert!(is_built, "call `add_message::<{}>()` on the app", type_name::<T>());
+    }
+
+    pub fn build_all_known(world: &mut World) {
+        let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Self::with(world, |this, world| {
+            known.into_iter().for_each(|(name, build)| _ = this.build(world, name, build));
+        });
+    }
+
+    pub fn forward(world: &mut World) {
+        Self::with(world, |this, world| {
+            this.forwards.iter_mut().for_each(|forward| forward(world))
+        });
     }
 }
 
-fn bridge_message<M: Message + Clone>(world: &mut World, channel: Channel<M>) {
-    let messages = world
-        .get_resource::<Messages<M>>()
-        .unwrap_or_else(|| panic!("call `add_message::<{}>()` on the app", type_name::<M>()));
-    let mut cursor: MessageCursor<M> = messages.get_cursor_current();
-    world.resource_mut::<Bridges>().forwards.push(Box::new(move |world, scheduler| {
-        cursor.read(world.resource()).for_each(|message| scheduler.send(channel, message.clone()));
-    }));
+fn channel<Kind, T>() -> Channel<T> {
+    Channel::named(type_name::<(Kind, T)>())
 }
 
-fn bridge_event<E: Event + Clone>(world: &mut World, channel: Channel<E>) {
-    world.add_observer(move |event: On<E>, mut orders: ResMut<Orders>| {
-        let event = event.event().clone();
-        orders.leave(move |frame| frame.send(channel, event));
-    });
+fn make_known(name: &'static str, build: Build) {
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if known.iter().all(|&(other, _)| other != name) {
+        known.push((name, build));
+    }
+}
+
+/// How a `T` comes from Bevy.
+pub trait Bridge<T> {
+    const BUILD: Build;
+}
+
+impl<M: Message + Clone> Bridge<M> for AsMessage {
+    const BUILD: Build = bridge_message::<M>;
+}
+
+impl<E: Event + Clone> Bridge<E> for AsEvent {
+    const BUILD: Build = bridge_event::<E>;
+}
+
+fn bridge_message<M: Message + Clone>(world: &mut World) -> Option<Forward> {
+    let mut cursor: MessageCursor<M> = world.get_resource::<Messages<M>>()?.get_cursor_current();
+    Some(Box::new(move |world| {
+        let new: Vec<M> = cursor.read(world.resource()).cloned().collect();
+        if !new.is_empty() {
+            let channel = channel::<AsMessage, M>();
+            let send = move |frame: &mut Frame<World>| {
+                new.into_iter().for_each(|message| frame.send(channel, message))
+            };
+            world.resource_mut::<Orders>().leave(send);
+        }
+    }))
+}
+
+#[allow(clippy::unnecessary_wraps, reason = "it has to be a `Build`")]
+fn bridge_event<E: Event + Clone>(world: &mut World) -> Option<Forward> {
+    let observe = |world: &mut World| {
+        let pass_on = |event: On<E>, mut orders: ResMut<Orders>| {
+            let event = event.event().clone();
+            orders.leave(move |frame| frame.send(channel::<AsEvent, E>(), event));
+        };
+        world.add_observer(pass_on).id()
+    };
+    let mut observer = observe(world);
+    Some(Box::new(move |world| {
+        // A level's clean-up may despawn all entities, and an observer is one.
+        if world.get_entity(observer).is_err() {
+            observer = observe(world);
+        }
+    }))
+}
+
+/// See [`next_message`] and [`next_event`].
+#[must_use = "a coroutine does nothing until it is given to `yield_from!`, `spawn` or `start`"]
+pub struct Next<Kind, T> {
+    has_begun: bool,
+    kind: PhantomData<fn() -> (Kind, T)>,
+}
+
+impl<Kind, T> Next<Kind, T> {
+    fn new(has_begun: bool) -> Self {
+        Self { has_begun, kind: PhantomData }
+    }
+}
+
+impl<Kind: Bridge<T>, T: Clone + 'static> Script<World> for Next<Kind, T> {
+    type Output = T;
+
+    fn step(&mut self, world: &mut World, frame: &mut Frame<World>) -> CoroutineState<Wait, T> {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            // What came before is passed on now, so the wait never hears it, whether or not its type
+            // was awaited before. A script whose entity has been despawned is stopped here too.
+            world.flush();
+            Bridges::catch_up::<T>(world, type_name::<(Kind, T)>(), Kind::BUILD);
+            Orders::carry_out(world, frame);
+        }
+        channel::<Kind, T>().receive().step(world, frame)
+    }
+
+    fn name(&self) -> &'static str {
+        type_name::<T>()
+    }
+
+    fn describe(&self, _: &Clocks) -> Call {
+        Call { waiting: Some(Waiting::Event), ..Call::new(format!("next {}", type_name::<T>())) }
+    }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(self.clone())
+    }
+
+    fn clone_output(&self, output: &T) -> Option<T> {
+        Some(output.clone())
+    }
+}
+
+impl<Kind, T> Clone for Next<Kind, T> {
+    fn clone(&self) -> Self {
+        Self::new(self.has_begun)
+    }
+}
+
+impl<Kind, T> fmt::Debug for Next<Kind, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Next<{}>", type_name::<T>())
+    }
+}
+
+impl<Kind, T> Serialize for Next<Kind, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (type_name::<T>(), self.has_begun).serialize(serializer)
+    }
+}
+
+impl<'de, Kind: Bridge<T>, T> Deserialize<'de> for Next<Kind, T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (name, has_begun) = <(String, bool)>::deserialize(deserializer)?;
+        // The channel is named after the type, so under another name the wait would never end.
+        if name != type_name::<T>() {
+            return Err(D::Error::custom(format_args!(
+                "it waits for `{name:.200}`, which has been renamed"
+            )));
+        }
+        make_known(type_name::<(Kind, T)>(), Kind::BUILD);
+        Ok(Self::new(has_begun))
+    }
 }
 
 /// The next message of this type, as on a [`Channel`]: a loop around this gets each one once.
-/// Messages are passed on at the start of each tick.
-#[co::coroutine]
-#[derive(Clone)]
-pub fn next_message<M: Message + Clone>(#[context] world: &mut World) -> M {
-    yield_from!(Bridges::channel::<AsMessage, M>(world, bridge_message).receive())
+/// Messages are passed on at the start of each tick, and whenever a wait for their type begins.
+pub fn next_message<M: Message + Clone>() -> Next<AsMessage, M> {
+    Next::new(false)
 }
 
 /// The next event of this type that is triggered, as on a [`Channel`].
-#[co::coroutine]
-#[derive(Clone)]
-pub fn next_event<E: Event + Clone>(#[context] world: &mut World) -> E {
-    yield_from!(Bridges::channel::<AsEvent, E>(world, bridge_event).receive())
+pub fn next_event<E: Event + Clone>() -> Next<AsEvent, E> {
+    Next::new(false)
 }

@@ -185,3 +185,134 @@ fn exiting_runs_the_clean_up() {
     app.world_mut().write_message(AppExit::Success);
     assert_eq!(run(&mut app, 1), "1:4 1:healed");
 }
+
+#[test]
+fn an_exit_that_is_written_in_last_runs_the_clean_up_too() {
+    let mut app = app();
+    bleeding(&mut app, 5);
+    let quit = |mut exits: MessageWriter<AppExit>| _ = exits.write(AppExit::Success);
+    app.add_systems(
+        Last,
+        quit.after(coroutine_bevy::CoroutineSystems).before(bevy_app::OnAppExitSystems),
+    );
+    assert_eq!(run(&mut app, 1), "1:4 1:healed");
+}
+
+#[test]
+fn only_a_despawn_stops_them() {
+    let mut app = app();
+    let entity = bleeding(&mut app, 9);
+    run(&mut app, 1);
+    app.world_mut().entity_mut(entity).retain::<Health>();
+    assert_eq!(run(&mut app, 1), "1:8 2:7");
+    app.world_mut().despawn(entity);
+    assert_eq!(run(&mut app, 1), "1:8 2:7 3:healed");
+}
+
+#[test]
+fn a_script_takes_no_message_after_its_despawn_also_in_another_app() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn fragile(#[context] world: &mut World, me: Entity) {
+        loop {
+            let Hit(damage) = yield_from!(next_message::<Hit>());
+            note(world, damage);
+            world.despawn(me);
+        }
+    }
+    let (mut old, mut new) = (app(), app());
+    let [me, same] = [&mut old, &mut new].map(|app| app.world_mut().spawn_empty().id());
+    assert_eq!(me, same);
+    old.world_mut().commands().entity(me).start_coroutine(fragile(me));
+    old.update();
+    let snapshot = with_scheduler(old.world_mut(), |scheduler, _| scheduler.snapshot().unwrap());
+    with_scheduler(new.world_mut(), |scheduler, _| scheduler.restore(&snapshot));
+    for mut app in [old, new] {
+        app.world_mut().write_message_batch([Hit(1), Hit(2)]);
+        assert_eq!(run(&mut app, 3), "1:1");
+    }
+}
+
+#[test]
+fn a_wait_hears_only_what_follows_it_even_if_its_observer_is_despawned() {
+    #[co::coroutine]
+    fn listen(#[context] world: &mut World) {
+        world.trigger(Alarm("before"));
+        world.write_message(Hit(0));
+        if let Either::First(Alarm(place)) =
+            yield_from!(race(next_event::<Alarm>(), next_message::<Hit>()))
+        {
+            note(world, place);
+        }
+    }
+    let mut app = app();
+    for _ in 0..2 {
+        app.world_mut().commands().start_coroutine(listen());
+        run(&mut app, 1);
+        let world = app.world_mut();
+        let observers: Vec<_> =
+            world.query_filtered::<Entity, With<Observer>>().iter(world).collect();
+        assert!(!observers.is_empty());
+        observers.into_iter().for_each(|observer| _ = world.despawn(observer));
+        run(&mut app, 1);
+        app.world_mut().trigger(Alarm("after"));
+        run(&mut app, 1);
+    }
+    assert_eq!(run(&mut app, 0), "3:after 6:after");
+}
+
+#[test]
+fn a_script_of_a_component_follows_the_schedulers_scale() {
+    #[co::coroutine]
+    fn heal(#[context] health: &mut Health) {
+        tween!(Wait::seconds(1.0), |t| health.0 = (t * 100.0).round() as i32);
+    }
+    let mut app = app();
+    let entity = app.world_mut().spawn(Health(0)).id();
+    app.world_mut().commands().with_frame(|frame| frame.set_time_scale(0.5));
+    app.world_mut().commands().start_coroutine(heal().on(ComponentOf::new(entity)));
+    run(&mut app, 5);
+    assert_eq!(app.world().get::<Health>(entity).unwrap().0, 20);
+}
+
+#[test]
+fn faults_go_to_bevys_handler_by_name_and_cost_others_nothing() {
+    static TOLD: std::sync::Mutex<Vec<String>> = std::sync::Mutex::new(Vec::new());
+    #[co::coroutine]
+    fn quest(panics: bool) -> Result<(), &'static str> {
+        assert!(!panics, "on purpose");
+        Err("no key")
+    }
+    let mut app = app();
+    app.insert_resource(bevy_ecs::error::FallbackErrorHandler(|error, _| {
+        TOLD.lock().unwrap().extend(error.to_string().lines().next().map(String::from));
+    }));
+    [true, false]
+        .into_iter()
+        .for_each(|panics| app.world_mut().commands().start_coroutine(quest(panics)));
+    bleeding(&mut app, 5);
+    assert_eq!(run(&mut app, 1), "1:4");
+    let expected = [
+        "coroutine `quest` (#1) panicked: on purpose",
+        "coroutine `quest` (#2) failed: \"no key\"",
+    ];
+    assert_eq!(*TOLD.lock().unwrap(), expected);
+}
+
+#[test]
+fn a_script_that_waits_for_a_message_is_saved() {
+    #[co::coroutine]
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    fn listen(#[context] world: &mut World) {
+        let Hit(damage) = yield_from!(next_message::<Hit>());
+        note(world, damage);
+    }
+    let (mut old, mut new, registry) = (app(), app(), Registry::new().add("listen", listen));
+    old.world_mut().commands().start_coroutine(listen());
+    old.update();
+    let snapshot = with_scheduler(old.world_mut(), |scheduler, _| scheduler.snapshot().unwrap());
+    let loaded = registry.open(&registry.save(&snapshot).unwrap()).unwrap();
+    with_scheduler(new.world_mut(), |scheduler, _| scheduler.restore(&loaded));
+    new.world_mut().write_message(Hit(3));
+    assert_eq!(run(&mut new, 2), "1:3");
+}

@@ -8,7 +8,7 @@ use super::driver::Driver;
 use crate::context::fields::Context;
 use crate::fault::Fault;
 use crate::frame::Frame;
-use crate::ids::{CoroutineId, Tags};
+use crate::ids::{CoroutineId, Owner, Tags};
 use crate::script::Script;
 use crate::state::tasks::Handle;
 use crate::state::whole::{Settings, State};
@@ -158,6 +158,12 @@ impl<W: 'static> Scheduler<W> {
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The owner of each running coroutine that has one, in no order. An engine needs them after a
+    /// [`restore`](Self::restore), to watch its entities again.
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.state().owners()
     }
 
     /// Has `handler` told of each panic, which then no longer unwinds out of the tick, and of each

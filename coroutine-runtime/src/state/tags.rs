@@ -56,6 +56,11 @@ impl TagIndex {
         name.into_iter().flat_map(move |name| self.tasks.get((name, owner)))
     }
 
+    /// One for each task that has an owner, in no order.
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.labels.values().filter_map(|&((_, owner), _)| owner)
+    }
+
     /// Follows the tasks after a compaction.
     pub fn renew(&mut self, tasks: &Tasks) {
         for &link in self.labels.values().flat_map(|(_, links)| links.iter().flatten()) {

@@ -178,6 +178,10 @@ impl State {
         self.tags.get(id.serial())
     }
 
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.tags.owners()
+    }
+
     /// All that are running, in spawn order.
     pub fn tasks_by_id(&self) -> Vec<Handle> {
         let mut tasks: Vec<_> = self.tasks.iter().collect();
