@@ -127,7 +127,7 @@ impl Context {
         let is_alone = batch.mask == task.bit();
         Some(Work {
             batch,
-            source: if is_alone || layout != Layout::MIXED {
+            source: if is_alone || layout != Layout::MIXED || self.state.tasks.has_one_pool(batch) {
                 Source::Pool(first.pool())
             } else {
                 Source::Mixed

@@ -270,6 +270,14 @@ impl Tasks {
         &mut self.lanes[usize::from(batch.lane)].pages[batch.page as usize]
     }
 
+    /// Whether all of `batch` are of one function. On a mixed page, the others may be asleep.
+    #[inline(never)]
+    pub fn has_one_pool(&self, batch: Batch) -> bool {
+        let records = self.page_records(batch);
+        let pool = records[batch.mask.trailing_zeros() as usize].pool();
+        ones(batch.mask).all(|offset| records[offset as usize].pool() == pool)
+    }
+
     /// See [`Layout::first_index`].
     #[inline(always)]
     pub fn first_index(&self, batch: Batch) -> Option<u32> {
