@@ -57,3 +57,38 @@ fn a_save_outlives_harmless_patches_and_is_refused_after_others() {
         r#"refused `quest`; then ["other", "paid 6", "waiter"]"#
     );
 }
+
+#[test]
+fn a_save_in_a_loop_over_a_constant_is_refused_if_that_changes_its_length() {
+    use coroutine_runtime::prelude::*;
+
+    macro_rules! build {
+        ($prices:expr) => {{
+            const PRICES: &[u32] = &$prices;
+            #[co::coroutine]
+            #[derive(Clone, serde::Serialize, serde::Deserialize)]
+            fn shop(#[context] sum: &mut u32) {
+                for price in PRICES.iter() {
+                    yield_!();
+                    *sum += price;
+                }
+                for index in 0..PRICES.len() {
+                    yield_!();
+                    *sum += PRICES[index];
+                }
+                yield_!();
+            }
+            (Registry::new().add("shop", shop), shop())
+        }};
+    }
+    let ((old, machine), mut scheduler) = (build!([1, 2]), Scheduler::new());
+    let (tuned, shorter) = (build!([3, 4]).0, build!([1]).0);
+    scheduler.spawn(machine);
+    let loads = [(); 5].map(|()| {
+        scheduler.tick(&mut 0, std::time::Duration::ZERO);
+        let save = old.save(&scheduler.snapshot().unwrap()).unwrap();
+        assert!(tuned.open(&save).is_ok());
+        shorter.open(&save).is_ok()
+    });
+    assert_eq!(loads, [false, false, false, false, true]);
+}

@@ -11,6 +11,7 @@ mod relays;
 mod saved_names;
 mod state;
 mod step;
+mod tables;
 
 pub use editor::broken;
 use proc_macro2::{Ident, TokenStream};

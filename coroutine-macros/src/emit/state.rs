@@ -7,6 +7,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::saved_names::{SavedNames, SavedVariant};
+use super::tables::tables;
 use crate::flow::{Event, Graph, Origin, PieceId, Use};
 use crate::function::Function;
 use crate::layout::{Layout, Restore, ScopeId};
@@ -378,6 +379,16 @@ impl State {
                     matches!(self, #(#polls)|*)
                 }
             ));
+        }
+        let lengths = graph.pieces.iter().enumerate().filter_map(|(piece, at)| {
+            let (Origin::Suspension(suspension), Some(_)) = (at.origin, saved) else { return None };
+            let (pattern, tables) =
+                (self.peek(piece, None), tables(function, suspension.loops.clone()));
+            (!tables.is_empty()).then(|| quote!(#pattern => co_rt::lengths!(#(#tables),*),))
+        });
+        let lengths: TokenStream = lengths.collect();
+        if !lengths.is_empty() {
+            methods.push(quote!(fn table_lengths(&self) -> u32 { match self { #lengths _ => 0 } }));
         }
         let mut bounds = Vec::new();
         if function.derives("Clone") {

@@ -44,6 +44,11 @@ pub trait State<W>: Sized {
         false
     }
 
+    /// A hash of the lengths of the constants in the heads of the loops around it, or 0.
+    fn table_lengths(&self) -> u32 {
+        0
+    }
+
     /// Whether it is in a `wait_until!` or a `wait_while!`.
     fn awaits_condition(&self) -> bool {
         false
@@ -336,14 +341,21 @@ mod saving {
 
     use super::{Code, Machine, PhantomData, State};
     use crate::lowering::code::conjure;
-    use crate::lowering::site::load_state;
+    use crate::lowering::site::{WITH_TABLES, load_with_tables};
 
     impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
         fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-            if serializer.is_human_readable() {
-                self.state.serialize(serializer)
-            } else {
-                (S::FINGERPRINTS[0], &self.state).serialize(serializer)
+            match (serializer.is_human_readable(), self.state.table_lengths()) {
+                (true, 0) => self.state.serialize(serializer),
+                (true, lengths) => serializer.serialize_newtype_variant(
+                    "State",
+                    u32::MAX,
+                    WITH_TABLES,
+                    &(lengths, &self.state),
+                ),
+                (false, lengths) => {
+                    (S::FINGERPRINTS[0] ^ u64::from(lengths), &self.state).serialize(serializer)
+                }
             }
         }
     }
@@ -353,7 +365,13 @@ mod saving {
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             let state = if deserializer.is_human_readable() {
-                load_state(deserializer).map(|state| (S::FINGERPRINTS[0], state))
+                // Format 1 has no lengths.
+                load_with_tables(deserializer).map(|(lengths, state): (Option<u32>, S)| {
+                    (
+                        S::FINGERPRINTS[0] ^ u64::from(lengths.unwrap_or(state.table_lengths())),
+                        state,
+                    )
+                })
             } else {
                 Deserialize::deserialize(deserializer)
             };
@@ -363,9 +381,10 @@ mod saving {
                     S::FUNCTION.0
                 ))
             };
-            let (fingerprint, state) = state.map_err(|error| refuse(&error))?;
-            if !S::FINGERPRINTS.contains(&fingerprint) {
-                return Err(refuse(&"its code has changed"));
+            let (fingerprint, state): (u64, S) = state.map_err(|error| refuse(&error))?;
+            let [present, of_format_1] = S::FINGERPRINTS;
+            if ![present ^ u64::from(state.table_lengths()), of_format_1].contains(&fingerprint) {
+                return Err(refuse(&"its code has changed, or a constant that it loops over"));
             }
             Ok(Self { state, code: conjure(), world: PhantomData })
         }

@@ -15,6 +15,7 @@ pub mod savable;
 #[cfg(feature = "serde")]
 mod site;
 mod subscription;
+mod table;
 mod tween;
 mod verdict;
 
@@ -44,8 +45,8 @@ pub use tween::Tween;
 pub use verdict::{Borrowed, holds};
 
 pub use crate::{
-    __abilities as abilities, __diverges as diverges, __keep as keep, __no_guard as no_guard,
-    __only_borrows as only_borrows, __require as require,
+    __abilities as abilities, __diverges as diverges, __keep as keep, __lengths as lengths,
+    __no_guard as no_guard, __only_borrows as only_borrows, __require as require,
     __require_serde_feature as require_serde_feature, __savable as savable, __start as start,
     __types_only as types_only, Lent, Script, Sent, Shared, Wait,
 };

@@ -18,6 +18,7 @@ use core::panic::UnwindSafe;
 
 use super::cursor::Text;
 use super::savable::Savable;
+use super::table::Table;
 use super::verdict::{Borrowed, Discard, Keep, No, Unprintable, Yes};
 use crate::script::BoxedScript;
 
@@ -117,6 +118,7 @@ tests! {
     is_sequence: [T: Sequence + ?Sized] T;
     is_shared_reference: [T: ?Sized] &T;
     is_standard: [T: Standard + ?Sized] T;
+    is_table: [T: Table + ?Sized] T;
     is_text: ['a, T: Text<'a>] T;
     is_wrapper: [T: Wrapper] T;
 }

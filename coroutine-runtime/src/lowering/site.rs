@@ -2,10 +2,11 @@
 //! yield in the name of its variant.
 
 use alloc::string::String;
+use core::cell::Cell;
 use core::fmt;
 
 use serde::de::value::StrDeserializer;
-use serde::de::{DeserializeSeed, EnumAccess, Error, Visitor};
+use serde::de::{DeserializeSeed, EnumAccess, Error, SeqAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 const PATH: u32 = 1;
@@ -102,19 +103,31 @@ pub fn find_site<'a>(saved: &str, variants: &[&'a str]) -> Option<&'a str> {
     (likely.next().is_none() && !saved.knew(&site)).then_some(name)
 }
 
+/// The variant around a state that has the lengths of tables beside it.
+pub(super) const WITH_TABLES: &str = "Tables";
+
 /// Reads a machine's enum, whose variant may have had another name when it was saved.
 pub fn load_state<'de, D: Deserializer<'de>, S: Deserialize<'de>>(from: D) -> Result<S, D::Error> {
     if from.is_human_readable() {
-        S::deserialize(Renaming(from, &[]))
+        load_with_tables(from).map(|(_, state)| state)
     } else {
         S::deserialize(from)
     }
 }
 
-/// Stands in for each of serde's parties in turn, until it comes to the name of the variant.
-struct Renaming<T>(T, &'static [&'static str]);
+/// The same for a text format, with the lengths if they are there.
+pub(super) fn load_with_tables<'de, D: Deserializer<'de>, S: Deserialize<'de>>(
+    from: D,
+) -> Result<(Option<u32>, S), D::Error> {
+    let lengths = Cell::new(None);
+    S::deserialize(Renaming(from, &[], &lengths)).map(|state| (lengths.get(), state))
+}
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Renaming<D> {
+/// Stands in for each of serde's parties in turn, until it comes to the name of the variant. It has
+/// the names of all variants, and a place for the lengths of tables.
+struct Renaming<'a, T>(T, &'static [&'static str], &'a Cell<Option<u32>>);
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Renaming<'_, D> {
     type Error = D::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -127,7 +140,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Renaming<D> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.0.deserialize_enum(name, variants, Renaming(visitor, variants))
+        self.0.deserialize_enum(name, variants, Renaming(visitor, variants, self.2))
     }
 
     serde::forward_to_deserialize_any! {
@@ -136,7 +149,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Renaming<D> {
     }
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Renaming<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for Renaming<'_, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -144,19 +157,10 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Renaming<V> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-        self.0.visit_enum(Renaming(access, self.1))
-    }
-}
-
-impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Renaming<A> {
-    type Error = A::Error;
-    type Variant = A::Variant;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        self,
-        seed: S,
-    ) -> Result<(S::Value, A::Variant), A::Error> {
-        let (saved, fields) = self.0.variant_seed(Name)?;
+        let (saved, fields) = access.variant_seed(Name)?;
+        if saved == WITH_TABLES && self.2.get().is_none() {
+            return fields.newtype_variant_seed(Pair(self));
+        }
         let known = self.1.iter().copied().find(|&name| name == saved);
         let Some(name) = known.or_else(|| find_site(&saved, self.1)) else {
             let saved = saved.split('_').next().unwrap_or_default();
@@ -164,7 +168,52 @@ impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Renaming<A> {
                 "the place where it was saved (`{saved:.40}`) is gone, has changed, or cannot be told from another"
             )));
         };
-        Ok((seed.deserialize(StrDeserializer::new(name))?, fields))
+        self.0.visit_enum(Renamed(name, fields))
+    }
+}
+
+impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for Renaming<'_, V> {
+    type Value = V::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<V::Value, D::Error> {
+        from.deserialize_enum("State", self.1, self)
+    }
+}
+
+/// Reads the lengths of tables, and then the state.
+struct Pair<'a, V>(Renaming<'a, V>);
+
+impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for Pair<'_, V> {
+    type Value = V::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<V::Value, D::Error> {
+        from.deserialize_tuple(2, self)
+    }
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Pair<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the lengths of tables, and a state")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<V::Value, A::Error> {
+        let missing = || A::Error::custom("a state with tables is incomplete");
+        self.0.2.set(Some(pair.next_element()?.ok_or_else(missing)?));
+        pair.next_element_seed(self.0)?.ok_or_else(missing)
+    }
+}
+
+/// A variant under its present name, with its fields.
+struct Renamed<A>(&'static str, A);
+
+impl<'de, A: VariantAccess<'de>> EnumAccess<'de> for Renamed<A> {
+    type Error = A::Error;
+    type Variant = A;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, A), A::Error> {
+        Ok((seed.deserialize(StrDeserializer::new(self.0))?, self.1))
     }
 }
 
