@@ -92,6 +92,11 @@ fn play(seed: u64) -> usize {
 }
 
 #[test]
+fn a_started_script_can_resume_one_whose_turn_in_the_phase_is_yet_to_come() {
+    assert!(play(7265) > 0);
+}
+
+#[test]
 fn the_scheduler_does_what_a_naive_one_does() {
     let wanted = std::env::var("MODEL_OPERATIONS").map_or(400_000, |count| count.parse().unwrap());
     let (mut operations, mut seed) = (0, 0);

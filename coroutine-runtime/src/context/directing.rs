@@ -14,7 +14,7 @@ fn sole_owner(target: Target) -> Option<Owner> {
 impl Context {
     fn redirect(&mut self, task: Handle) {
         let is_phase = matches!(self.shared_view.mode, Mode::Phase(_));
-        let last = Some(self.current).filter(|_| self.has_resumed_any);
+        let last = self.last_turn();
         self.state.redirect(task, |task| !is_phase || Some(task) <= last);
     }
 

@@ -115,6 +115,8 @@ pub(crate) struct Context {
     /// How many resumes are set aside for first steps, and the memory for more.
     pub(super) nesting: u32,
     pub(super) spare_lists: Vec<Lists>,
+    /// While any is: how far the pass had come.
+    pub(super) turn_set_aside: Option<Handle>,
     /// The scheduler has a fault handler.
     catches_panics: bool,
     /// Whether `current` has been set in this pass.
@@ -179,6 +181,7 @@ impl Context {
             skip: Skip::default(),
             nesting: 0,
             spare_lists: Vec::new(),
+            turn_set_aside: None,
             catches_panics: false,
             has_resumed_any: false,
             faults: VecDeque::new(),

@@ -57,6 +57,15 @@ impl Context {
         ]
     }
 
+    /// The last task that this pass has come to. A first step inside another is out of turn.
+    pub(super) fn last_turn(&self) -> Option<Handle> {
+        if self.nesting > 0 {
+            self.turn_set_aside
+        } else {
+            self.has_resumed_any.then_some(self.current)
+        }
+    }
+
     /// Sets the present resume aside and claims `task`, which has just been spawned. Gives `None`
     /// if that cannot run now.
     pub fn begin_nested(&mut self, task: Handle) -> Option<Outer> {
@@ -72,6 +81,7 @@ impl Context {
         self.swap_lists(&mut lists);
         let flags = self.flags().map(|flag| *flag);
         let Self { claim, running, current, horizon, carry, view, .. } = *self;
+        self.turn_set_aside = self.last_turn();
         self.nesting += 1;
         self.claim_alone(task);
         self.is_dirty = true;
