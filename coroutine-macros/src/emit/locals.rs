@@ -8,16 +8,15 @@ use syn::Pat;
 
 use super::Emitter;
 use super::state::Field;
-use crate::flow::{Edge, Event, PieceId, Use};
+use crate::flow::{Event, PieceId, Use};
 use crate::layout::{Restore, ScopeId};
-use crate::ownership::Doubt;
 use crate::pattern::{self, Pattern};
 use crate::tokens::hygienic;
-use crate::tree::{Check, Expr, Local, LocalId, NodeId, Points, Role, View, id};
+use crate::tree::{Local, LocalId, NodeId, Role, id};
 use crate::{tokens, types};
 
 impl<'a> Emitter<'a> {
-    fn local(&self, scope: ScopeId) -> &'a Local {
+    pub(super) fn local(&self, scope: ScopeId) -> &'a Local {
         &self.program.locals[self.graph.scopes[scope].local]
     }
 
@@ -27,7 +26,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Names the local, also where it is shadowed.
-    fn place(&self, scope: ScopeId) -> TokenStream {
+    pub(super) fn place(&self, scope: ScopeId) -> TokenStream {
         let name = &self.local(scope).name;
         match self.layout.carried.get(&scope).and_then(|carried| carried.alias.as_ref()) {
             Some(alias) => quote!(#alias!()),
@@ -43,7 +42,7 @@ impl<'a> Emitter<'a> {
         quote!(#mutability #name)
     }
 
-    fn uses(&self, scope: ScopeId) -> impl Iterator<Item = (usize, Use<'a>)> {
+    pub(super) fn uses(&self, scope: ScopeId) -> impl Iterator<Item = (usize, Use<'a>)> {
         let graph = self.graph;
         graph.scopes[scope].uses.iter().filter_map(move |&node| match graph.nodes[node].event {
             Event::Use { how, .. } => Some((node, how)),
@@ -130,19 +129,6 @@ impl<'a> Emitter<'a> {
             .then(|| quote_spanned!(tokens::near(name.span())=> co_rt::only_borrows!(#name);))
     }
 
-    /// Which of the buffers that only the allocator can miss are kept all the same. Keeping one is a
-    /// use of it, which fails if it has been moved unseen or holds a borrow that has ended.
-    fn buffer_test(&self, scope: ScopeId, doubt: Doubt) -> Option<TokenStream> {
-        let is_doubtful = matches!(doubt, Doubt::Method(..))
-            || self.uses(scope).any(|(_, how)| matches!(how, Use::Unclear));
-        match (self.program.has_pointers, is_doubtful, self.graph.scopes[scope].may_borrow) {
-            _ if self.local(scope).closure.is_some() => None,
-            (true, ..) | (false, false, false) => Some(quote!(, retain is_buffer)),
-            (false, false, true) => Some(quote!(, retain is_scalar_buffer)),
-            (false, true, _) => None,
-        }
-    }
-
     /// Hygiene lets a macro name the variable that was visible where it was defined.
     fn alias(&self, scope: ScopeId) -> Option<TokenStream> {
         let (alias, name) =
@@ -168,66 +154,6 @@ impl<'a> Emitter<'a> {
             (0..self.graph.scopes.len()).filter_map(|scope| self.layout.carried.get(&scope));
         let witnesses = carried.flat_map(|carried| &carried.witnesses);
         quote!(#(let #witnesses;)*)
-    }
-
-    /// The value for a slot: the local, if its type says that it is still there and has to be kept.
-    fn keep(&self, scope: ScopeId, slot: usize) -> TokenStream {
-        let (place, span) = (self.place(scope), tokens::near(self.local(scope).name.span()));
-        // rustc cannot tell a closure's traits until it has checked the whole function.
-        let sort = match (self.local(scope).closure, self.graph.scopes[scope].may_borrow) {
-            (Some(true), _) => quote!(always),
-            (Some(false), _) => quote!(never),
-            (None, true) => quote!(maybe_borrowing),
-            (None, false) => quote!(owned),
-        };
-        let doubt = self.layout.carried[&scope].doubts[slot];
-        let retain = self.buffer_test(scope, doubt);
-        match doubt {
-            Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place #retain)),
-            Doubt::Leftovers(pattern) => {
-                let names = pattern.name_leftovers(&mut pattern.pat.clone());
-                quote_spanned!(span=> co_rt::keep!(#sort (#(#names,)*)))
-            }
-            Doubt::Method(method, arity) => {
-                let families = [
-                    (types::ITERATOR_CONSUMERS, quote!(is_iterator)),
-                    (types::WRAPPER_CONSUMERS, quote!(is_wrapper)),
-                    ("into_iter", quote!(is_into_iterator)),
-                ];
-                let tests: Vec<_> = families
-                    .into_iter()
-                    .filter(|(names, _)| types::lists(names, method))
-                    .map(|(_, test)| test)
-                    .collect();
-                let (method, arguments) = (
-                    tokens::respanned(method, tokens::near(method.span())),
-                    (0..arity).map(|_| quote!(_)),
-                );
-                let asked = tests.is_empty().then(|| quote!(, after #method(#(#arguments)*)));
-                quote_spanned!(span=> co_rt::keep!(#sort #place #retain #(, unless #tests)* #asked))
-            }
-        }
-    }
-
-    fn fill(&self, scope: ScopeId, slot: usize) -> TokenStream {
-        let (name, value) = (&self.layout.carried[&scope].slots[slot], self.keep(scope, slot));
-        quote!(#name = #value;)
-    }
-
-    pub(super) fn fills(&self, edge: Edge) -> Option<TokenStream> {
-        let fills = self.layout.fills.get(&(edge, self.piece))?;
-        Some(fills.iter().rev().map(|&(scope, slot)| self.fill(scope, slot)).collect())
-    }
-
-    /// An assignment drops the old value, which may be in a slot.
-    pub(super) fn clears(&self, assignment: &Expr) -> Option<TokenStream> {
-        let slots = self
-            .layout
-            .clears
-            .get(&id(assignment))?
-            .iter()
-            .map(|&(scope, slot)| &self.layout.carried[&scope].slots[slot]);
-        Some(quote!(#(#slots = co_rt::Default::default();)*))
     }
 
     /// Stores the variant of `target`.
@@ -455,65 +381,5 @@ impl<'a> Emitter<'a> {
         }
         items.for_each(|(.., item)| item.to_tokens(&mut code));
         code
-    }
-
-    /// Borrows again what `view` borrowed, for those of its variables that this piece needs.
-    fn remake(&mut self, scope: ScopeId, view: &Rc<View>) -> TokenStream {
-        let restores = &self.layout.variants[self.piece].restores;
-        let is_needed = |name: &Ident| {
-            restores.iter().any(|&(other, restore)| {
-                let other = self.local(other);
-                matches!(restore, Restore::Remade { .. })
-                    && other.name == *name
-                    && other.view.as_ref().is_some_and(|own| Rc::ptr_eq(own, view))
-            })
-        };
-        let pat = pattern::erased(&view.pattern, |name| {
-            !is_needed(&name.ident)
-                && (matches!(view.pattern, Pat::Ident(_)) || !pattern::looks_constant(name))
-        });
-        let (is_name, span) =
-            (matches!(pat, Pat::Ident(_)), tokens::near(self.local(scope).name.span()));
-        let mut code = TokenStream::new();
-        for (check, place) in &view.checks {
-            let may_have_moved = *check != Check::Position && self.may_be_repointed(scope, place);
-            let place = self.expr(place);
-            let requirement = match check {
-                Check::Transparent => Some(quote!(transparent)),
-                Check::Standard => Some(quote!(standard)),
-                Check::Position => Some(quote!(position)),
-                Check::Unmoved => None,
-            };
-            for requirement in
-                requirement.into_iter().chain(may_have_moved.then(|| quote!(not_repointed)))
-            {
-                code.extend(quote_spanned!(span=> co_rt::require!(#requirement, #place);));
-            }
-        }
-        let (source, ty) = (self.expr(&view.source), view.ty.iter());
-        let otherwise = (!is_name).then(|| quote!(else { co_rt::never() }));
-        quote_spanned!(span=> #code #[allow(irrefutable_let_patterns, unused_mut, unused_parens)] let #pat #(: #ty)* = #source #otherwise;)
-    }
-
-    /// If `place` is a reference, whether it could be pointed elsewhere while the view in `scope`,
-    /// which borrows through it, is in use. The borrow checker allows that.
-    fn may_be_repointed(&self, scope: ScopeId, place: &Expr) -> bool {
-        let Some(root) = place.root().local() else { return false };
-        let local = &self.program.locals[root];
-        if !local.mutable
-            && (place.local().is_some()
-                || matches!(local.points, Points::Outside | Points::Reference { unique: false }))
-        {
-            return false;
-        }
-        let view = &self.graph.scopes[scope];
-        let last_use = view.uses.last().copied().unwrap_or(view.nodes.start);
-        let is_in_loop = self.graph.nodes[view.nodes.start..last_use]
-            .iter()
-            .any(|node| node.before.iter().any(|&before| before > last_use));
-        let end = if is_in_loop { view.nodes.end } else { last_use };
-        (view.nodes.start..end).any(|node| {
-            matches!(self.graph.nodes[node].event, Event::Use { local, how, .. } if local == root && !matches!(how, Use::Borrow | Use::Through | Use::Value))
-        })
     }
 }

@@ -9,9 +9,11 @@ mod pieces;
 mod plain;
 mod relays;
 mod saved_names;
+mod slots;
 mod state;
 mod step;
 mod tables;
+mod views;
 
 pub use editor::broken;
 use proc_macro2::{Ident, TokenStream};

@@ -1,9 +1,11 @@
 //! Turns the body's syntax into a [`Program`], with each name tied to its local and each `break`
 //! to its loop. Printing the result gives the same code again.
 
+mod control;
 mod items;
 mod macros;
 mod operations;
+mod sites;
 mod subscribe;
 mod tween;
 
@@ -12,14 +14,14 @@ use std::collections::{HashMap, HashSet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Error, Lifetime, Pat, Type};
+use syn::{Error, Pat, Type};
 
 use crate::function::{Function, Parameter};
 use crate::pattern::{self, Pattern};
 use crate::site::{Code, Site};
 use crate::tree::{
-    Access, Arm, Block, Closure, Expr, Head, Jump, Kind, Let, Local, LocalId, MacroKind, Points,
-    Program, Role, Shape, Stmt, TargetId,
+    Access, Block, Closure, Expr, Kind, Let, Local, LocalId, MacroKind, Points, Program, Role,
+    Shape, Stmt, TargetId,
 };
 use crate::{conditional, tokens, types};
 
@@ -118,60 +120,6 @@ impl Resolver<'_> {
             self.meanings.get_mut(&name).and_then(Vec::pop);
         }
         result
-    }
-
-    /// Resolves code whose site `step` makes out of the present one.
-    fn at<T>(
-        &mut self,
-        step: impl FnOnce(Site) -> Site,
-        resolve: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let outer = self.site;
-        if self.tracks_site {
-            self.site = step(outer);
-        }
-        let result = resolve(self);
-        self.site = outer;
-        result
-    }
-
-    /// Resolves code that one of our macros stands for.
-    fn generated(&mut self, code: syn::Expr) -> Expr {
-        let outer = std::mem::take(&mut self.tracks_site);
-        let resolved = self.expr(code);
-        self.tracks_site = outer;
-        resolved
-    }
-
-    /// Moves the site to a statement of a block that stands at `outer`.
-    fn enter_statement(
-        &mut self,
-        statement: &syn::Stmt,
-        heads: &[Code],
-        index: usize,
-        outer: Site,
-    ) {
-        use syn::Expr as E;
-        let Some(&own) = heads.get(index) else { return };
-        // rustfmt may put braces around a lone expression, which must not change its site.
-        let side = |index: Option<usize>, outer| match index.and_then(|index| heads.get(index)) {
-            _ if heads.len() == 1 => outer,
-            head => head.unwrap_or(&Code::EMPTY).text,
-        };
-        let (before, after) =
-            (side(index.checked_sub(1), outer.before), side(Some(index + 1), outer.after));
-        let is_control = matches!(
-            statement,
-            syn::Stmt::Expr(
-                E::Block(_) | E::If(_) | E::Match(_) | E::Loop(_) | E::While(_) | E::ForLoop(_),
-                _
-            )
-        );
-        let holders = match is_control {
-            true => outer.holders,
-            false => outer.holders.and(Code::EMPTY.add(statement.to_token_stream()).text),
-        };
-        self.site = Site { own, before, after, holders, ..self.site };
     }
 
     fn enclosed<T>(&mut self, enclosure: Enclosure, resolve: impl FnOnce(&mut Self) -> T) -> T {
@@ -427,149 +375,6 @@ impl Resolver<'_> {
         }
     }
 
-    fn target<T>(
-        &mut self,
-        label: Option<syn::Label>,
-        is_loop: bool,
-        resolve: impl FnOnce(&mut Self) -> T,
-    ) -> (TargetId, T) {
-        let target = self.program.targets.len();
-        self.program.targets.push(label.map(|label| label.name));
-        self.targets.push((target, is_loop));
-        let result = self.scoped(resolve);
-        self.targets.pop();
-        (target, result)
-    }
-
-    fn labelled_block(&mut self, block: syn::ExprBlock) -> Expr {
-        if block.label.is_none() {
-            return self.block(block.block);
-        }
-        let (target, mut resolved) =
-            self.target(block.label, false, |this| this.block(block.block));
-        if let Kind::Block(inner) = &mut resolved.kind {
-            inner.target = Some(target);
-        }
-        resolved
-    }
-
-    fn branch(&mut self, branch: syn::ExprIf) -> Expr {
-        let head = branch.cond.to_token_stream();
-        let (condition, then) = self.scoped(|this| {
-            let condition = this.boxed(*branch.cond);
-            let then = this
-                .at(|site| site.within("if", head.clone()), |this| this.block(branch.then_branch));
-            (condition, Box::new(then))
-        });
-        let otherwise = branch.else_branch.map(|(_, otherwise)| {
-            self.at(|site| site.within("else", head), |this| this.boxed(*otherwise))
-        });
-        Expr::new(Kind::If { condition, then, otherwise }, branch.if_token.span)
-    }
-
-    fn choice(&mut self, choice: syn::ExprMatch) -> Expr {
-        let (head, scrutinee) = (choice.expr.to_token_stream(), self.boxed(*choice.expr));
-        let arms = choice.arms.into_iter().map(|arm| {
-            let site = self.site;
-            if self.tracks_site {
-                let inner =
-                    site.within("match", head.clone()).within("=>", arm.pat.to_token_stream());
-                self.site = Site { own: Code::head(arm.body.to_token_stream()), ..inner };
-            }
-            let arm = self.scoped(|this| {
-                let (pat, guard) = match arm.pat {
-                    Pat::Guard(guarded) => (*guarded.pat, Some(*guarded.guard)),
-                    pat => (pat, None),
-                };
-                let (pattern, guard) = (this.bind(pat), guard.map(|guard| this.expr(guard)));
-                Arm { attributes: arm.attrs, pattern, guard, body: this.expr(*arm.body) }
-            });
-            self.site = site;
-            arm
-        });
-        Expr::new(Kind::Match { scrutinee, arms: arms.collect() }, choice.match_token.span)
-    }
-
-    fn any_loop(&mut self, expr: syn::Expr) -> Expr {
-        let (span, (target, (head, body))) = match expr {
-            syn::Expr::Loop(e) => (
-                e.loop_token.span,
-                self.target(e.label, true, |this| (Head::Forever, this.block(e.body))),
-            ),
-            syn::Expr::While(e) => {
-                let resolve =
-                    |this: &mut Self| (Head::While(this.boxed(*e.cond)), this.block(e.body));
-                (e.while_token.span, self.target(e.label, true, resolve))
-            }
-            syn::Expr::ForLoop(e) => {
-                self.loops.push(e.expr.to_token_stream());
-                let items = self.boxed(*e.expr);
-                let resolve =
-                    |this: &mut Self| (Head::For(this.bind(*e.pat), items), this.block(e.body));
-                let resolved = self.target(e.label, true, resolve);
-                self.loops.pop();
-                (e.for_token.span, resolved)
-            }
-            _ => unreachable!("only called for loops"),
-        };
-        Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span)
-    }
-
-    fn find_target(&self, label: Option<&Lifetime>) -> Option<TargetId> {
-        let label_of = |target: TargetId| self.program.targets[target].as_ref();
-        let mut candidates = self.targets.iter().rev().filter(|(target, is_loop)| match label {
-            Some(_) => label_of(*target) == label,
-            None => *is_loop,
-        });
-        let hygiene = |label: Option<&Lifetime>| tokens::hygiene(label?.ident.span());
-        let exact =
-            candidates.clone().find(|(target, _)| hygiene(label_of(*target)) == hygiene(label));
-        exact.filter(|_| label.is_some()).or(candidates.next()).map(|(target, _)| *target)
-    }
-
-    fn jump(&mut self, expr: syn::Expr) -> Expr {
-        let (span, jump, value) = match expr {
-            syn::Expr::Break(e) => {
-                (e.break_token.span, self.find_target(e.label.as_ref()).map(Jump::Break), e.expr)
-            }
-            syn::Expr::Continue(e) => {
-                let is_loop = |target: &TargetId| self.targets.contains(&(*target, true));
-                (
-                    e.continue_token.span,
-                    self.find_target(e.label.as_ref()).filter(is_loop).map(Jump::Continue),
-                    None,
-                )
-            }
-            syn::Expr::Return(e) => (e.return_token.span, Some(Jump::Return), e.expr),
-            syn::Expr::Try(e) => {
-                let (question, operand) = (e.question_token, self.expr(*e.expr));
-                return match self.enclosure {
-                    Some(Enclosure::Closure) => {
-                        operations::suffixed(Shape::Other, Access::Value, operand, &question)
-                    }
-                    Some(Enclosure::Defer) => self.error(question.span, LEAVES_DEFER),
-                    _ => Expr::new(Kind::Try(Box::new(operand)), question.span),
-                };
-            }
-            _ => unreachable!("only called for jumps"),
-        };
-        let value = value.map(|value| self.expr(*value));
-        match (jump, self.enclosure) {
-            (Some(Jump::Return) | None, Some(Enclosure::Defer)) => self.error(span, LEAVES_DEFER),
-            (Some(Jump::Return), Some(Enclosure::Closure)) => {
-                let operands = value.into_iter().map(|value| (Access::Value, value)).collect();
-                Expr::op(
-                    Shape::Other,
-                    span,
-                    operands,
-                    move |value| quote::quote_spanned!(span=> return #(#value)*),
-                )
-            }
-            (Some(jump), _) => Expr::new(Kind::Jump(jump, value.map(Box::new)), span),
-            (None, _) => self.error(span, "there is no enclosing loop or label for this to leave"),
-        }
-    }
-
     fn closure(&mut self, expr: syn::Expr) -> Expr {
         let first_local = self.program.locals.len();
         let (span, by_move, arity, head, body) = self.enclosed(Enclosure::Closure, |this| match expr {
@@ -595,6 +400,3 @@ impl Resolver<'_> {
         )
     }
 }
-
-const LEAVES_DEFER: &str =
-    "a `defer!` block cannot be left early, as it runs while its scope ends: use `if` instead";

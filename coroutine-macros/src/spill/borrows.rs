@@ -7,7 +7,7 @@ use quote::quote;
 use syn::{Pat, Type};
 
 use super::obligations::{Spelling, check_path, require, spelling};
-use super::{Out, Spiller, binding, wrapped};
+use super::{Out, Spiller, wrapped};
 use crate::pattern::{self, Pattern};
 use crate::tree::{Access, Check, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt, View};
 use crate::types;
@@ -109,11 +109,11 @@ impl Spiller<'_> {
                 self.extend_temporaries(out, place, is_first);
                 let local = self.new_local("temporary", Role::Temporary, place.span);
                 if is_first {
-                    self.declare(out, binding(self.name(local), None, Some(place.take())));
+                    self.declare(out, Let::new(self.name(local), None, Some(place.take())));
                     *place = self.var(local);
                     return;
                 }
-                out.push(Stmt::Let(Box::new(binding(self.name(local), None, None))));
+                out.push(Stmt::Let(Box::new(Let::new(self.name(local), None, None))));
                 let operands = vec![
                     (Access::Value, self.assignment(local, place.take())),
                     (Access::BorrowMut, self.var(local)),

@@ -7,7 +7,7 @@ use syn::{BinOp, Pat, parse_quote};
 
 use super::{Destination, Out, Spiller, literal, wrapped};
 use crate::pattern::{self, Pattern};
-use crate::tree::{Access, Arm, Expr, Jump, Kind, Local, LocalId, Role, Shape, Stmt};
+use crate::tree::{Access, Arm, Expr, Jump, Kind, Let, Local, LocalId, Role, Shape, Stmt};
 
 /// The operands of a chain of `&&`.
 fn links(condition: Expr, all: &mut Vec<Expr>) {
@@ -168,10 +168,7 @@ impl Spiller<'_> {
         let (chosen, done) =
             (self.new_local("chosen_arm", Role::Hidden, scrutinee.span), self.new_target());
         self.program.locals[chosen].mutable = true;
-        self.declare(
-            out,
-            super::binding(self.name(chosen), None, Some(literal(quote!(usize::MAX)))),
-        );
+        self.declare(out, Let::new(self.name(chosen), None, Some(literal(quote!(usize::MAX)))));
         let mut tests = Vec::new();
         for (index, arm) in arms.iter_mut().enumerate() {
             let mut condition = arm.guard.take();

@@ -19,9 +19,9 @@ use syn::{Pat, parse_quote};
 use super::borrows::{borrowing_bindings, checks};
 use super::obligations::require;
 use super::operands::{dereference, reference};
-use super::{Destination, Out, Spiller, binding, literal, wrapped};
+use super::{Destination, Out, Spiller, literal, wrapped};
 use crate::pattern::{self, Pattern};
-use crate::tree::{Access, Arm, Expr, Kind, LocalId, Op, Points, Role, Shape, Stmt};
+use crate::tree::{Access, Arm, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt};
 use crate::types::lists;
 
 const OVER_SEQUENCES: &str = "iter iter_mut chunks chunks_mut chunks_exact rchunks windows bytes";
@@ -149,7 +149,7 @@ impl Spiller<'_> {
         };
         self.program.locals[local].plain =
             matches!(item, Item::Owned(true)) && iterator.local().is_some();
-        out.push(Stmt::Let(Box::new(binding(self.name(local), None, Some(start)))));
+        out.push(Stmt::Let(Box::new(Let::new(self.name(local), None, Some(start)))));
 
         let (access, borrow) = if iterator.local().is_some() {
             (Access::BorrowMut, quote!(&mut))
@@ -165,7 +165,7 @@ impl Spiller<'_> {
         let some = Pattern { pat: parse_quote!(co_rt::Some(#pat)), ..pattern.clone() };
         if !item.is_plain() && !pattern.is_total() || pattern.has_ref() {
             let whole = self.new_local("item", Role::Temporary, span);
-            round.push(Stmt::Let(Box::new(binding(self.name(whole), None, Some(next)))));
+            round.push(Stmt::Let(Box::new(Let::new(self.name(whole), None, Some(next)))));
             next = self.var(whole);
         }
         self.describe(&mut round, &some, None, &next);

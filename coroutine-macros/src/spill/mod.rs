@@ -60,10 +60,6 @@ fn wrapped(
     Expr::op(Shape::Other, operand.span, vec![(access, operand)], move |parts| render(&parts[0]))
 }
 
-fn binding(pattern: Pattern, ty: Option<Type>, init: Option<Expr>) -> Let {
-    Let { attributes: Vec::new(), span: Span::call_site(), pattern, ty, init, otherwise: None }
-}
-
 impl Spiller<'_> {
     fn error(&mut self, span: Span, message: &str) {
         let error = Error::new(span, message);
@@ -98,7 +94,7 @@ impl Spiller<'_> {
     /// `let name = value;`, for a new hidden local.
     fn store(&mut self, out: &mut Out, name: &str, role: Role, value: Expr) -> LocalId {
         let local = self.new_local(name, role, value.span);
-        self.declare(out, binding(self.name(local), None, Some(value)));
+        self.declare(out, Let::new(self.name(local), None, Some(value)));
         local
     }
 
@@ -108,7 +104,7 @@ impl Spiller<'_> {
         let ty = ty.map(types::nameable);
         self.program.locals[local].plain = ty.as_ref().is_some_and(types::is_plain);
         self.program.locals[local].ty.clone_from(&ty);
-        out.push(Stmt::Let(Box::new(binding(self.name(local), ty, None))));
+        out.push(Stmt::Let(Box::new(Let::new(self.name(local), ty, None))));
         local
     }
 

@@ -9,8 +9,8 @@
 use quote::{quote, quote_spanned};
 
 use super::obligations::{check_path, require};
-use super::{Destination, Out, Spiller, binding, literal, wrapped};
-use crate::tree::{Access, Expr, Kind, LocalId, Op, Points, Role, Shape, Stmt};
+use super::{Destination, Out, Spiller, literal, wrapped};
+use crate::tree::{Access, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt};
 
 pub fn reference(unique: bool, place: Expr) -> Expr {
     let (access, mutability) =
@@ -277,7 +277,7 @@ impl Spiller<'_> {
             return self.store(out, "temporary", Role::Temporary, value);
         };
         let local = self.new_local("temporary", Role::Temporary, value.span);
-        out.insert(start + waiting, Stmt::Let(Box::new(binding(self.name(local), None, None))));
+        out.insert(start + waiting, Stmt::Let(Box::new(Let::new(self.name(local), None, None))));
         out.push(Stmt::of(self.assignment(local, value)));
         local
     }

@@ -71,13 +71,19 @@ impl Stmt {
 
     /// `let pattern = init;`
     pub fn binding(pattern: Pattern, init: Expr) -> Self {
-        let (attributes, span, init) = (Vec::new(), Span::call_site(), Some(init));
-        Self::Let(Box::new(Let { attributes, span, pattern, ty: None, init, otherwise: None }))
+        Self::Let(Box::new(Let::new(pattern, None, Some(init))))
     }
 
     pub fn of(expr: Expr) -> Self {
         let semicolon = (!expr.is_block_like()).then(Span::call_site);
         Self::Expr(expr, semicolon)
+    }
+}
+
+impl Let {
+    /// A generated one.
+    pub fn new(pattern: Pattern, ty: Option<syn::Type>, init: Option<Expr>) -> Self {
+        Self { attributes: Vec::new(), span: Span::call_site(), pattern, ty, init, otherwise: None }
     }
 }
 

@@ -7,25 +7,12 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
-use super::verdict::{Discard, No, Nothing, Unless, Yes};
-
-/// The verdict for such a local.
-pub struct Retain<T>(pub(super) PhantomData<T>);
-
-impl<T> Unless<No> for Retain<T> {
-    type Verdict = Self;
-    const VERDICT: Self = Self(PhantomData);
-}
-
-impl<T> Unless<Yes> for Retain<T> {
-    type Verdict = Discard<T, false>;
-    const VERDICT: Self::Verdict = Discard(PhantomData);
-}
+use super::verdict::{Discard, Keep, No, Nothing, Yes};
 
 impl Yes {
     #[inline(always)]
-    pub fn retain<T>(self, _: Discard<T, false>) -> Retain<T> {
-        Retain(PhantomData)
+    pub fn retain<T>(self, _: Discard<T, false>) -> Keep<T, true> {
+        Keep(PhantomData)
     }
 }
 
@@ -36,27 +23,7 @@ impl No {
     }
 }
 
-impl<T> Retain<T> {
-    #[inline(always)]
-    pub fn unless<V>(self, _moved: V) -> <Self as Unless<V>>::Verdict
-    where
-        Self: Unless<V>,
-    {
-        <Self as Unless<V>>::VERDICT
-    }
-
-    pub fn sample(&self) -> T {
-        super::never()
-    }
-
-    #[inline(always)]
-    pub fn keeps(&self) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    pub fn gate(&self) {}
-
+impl<T> Keep<T, true> {
     #[inline(always)]
     pub fn keep<U>(&self, local: U) -> Retained<U> {
         Retained(Some(local))

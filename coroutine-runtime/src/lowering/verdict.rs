@@ -76,8 +76,9 @@ macro_rules! __abilities {
     }};
 }
 
-/// A local that is in scope at a suspension, but not used again, has to be kept.
-pub struct Keep<T>(pub(super) PhantomData<T>);
+/// A local that is in scope at a suspension, but not used again, has to be kept. If it
+/// `IS_BUFFER`, it is kept only for its memory.
+pub struct Keep<T, const IS_BUFFER: bool = false>(pub(super) PhantomData<T>);
 /// It can be let go of. If `CHECKED`, only as long as it turns out to have no destructor.
 pub struct Discard<T, const CHECKED: bool>(pub(super) PhantomData<T>);
 
@@ -94,7 +95,7 @@ pub trait Unless<V> {
     const VERDICT: Self::Verdict;
 }
 
-impl<T> Unless<No> for Keep<T> {
+impl<T, const IS_BUFFER: bool> Unless<No> for Keep<T, IS_BUFFER> {
     type Verdict = Self;
     const VERDICT: Self = Self(PhantomData);
 }
@@ -104,7 +105,7 @@ impl<T, const CHECKED: bool> Unless<No> for Discard<T, CHECKED> {
     const VERDICT: Self = Self(PhantomData);
 }
 
-impl<T> Unless<Yes> for Keep<T> {
+impl<T, const IS_BUFFER: bool> Unless<Yes> for Keep<T, IS_BUFFER> {
     type Verdict = Discard<T, false>;
     const VERDICT: Self::Verdict = Discard(PhantomData);
 }
@@ -114,7 +115,7 @@ impl<T, const CHECKED: bool> Unless<Yes> for Discard<T, CHECKED> {
     const VERDICT: Self::Verdict = Discard(PhantomData);
 }
 
-impl<T> Keep<T> {
+impl<T, const IS_BUFFER: bool> Keep<T, IS_BUFFER> {
     #[inline(always)]
     pub fn unless<V>(self, _moved: V) -> <Self as Unless<V>>::Verdict
     where
@@ -134,7 +135,9 @@ impl<T> Keep<T> {
 
     #[inline(always)]
     pub fn gate(&self) {}
+}
 
+impl<T> Keep<T> {
     #[inline(always)]
     pub fn keep<U>(&self, local: U) -> Option<U> {
         Some(local)

@@ -9,6 +9,7 @@ mod public;
 mod skip;
 mod snapshot;
 mod spawning;
+mod steps;
 
 pub use public::Scheduler;
 pub use skip::Skipped;

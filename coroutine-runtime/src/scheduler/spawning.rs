@@ -2,7 +2,7 @@
 
 use core::any::TypeId;
 
-use super::pool;
+use super::{pool, steps};
 use crate::combinators::stray::{self, Stray};
 use crate::context::nested::Outer;
 use crate::fault::Cause;
@@ -61,7 +61,7 @@ impl<W: 'static, M: Script<W> + 'static> Starting<'_, W, M> {
     fn step(&mut self, world: &mut W) {
         self.is_panicking = true;
         if let Some(state) = self.machine.as_mut().map(|machine| machine.step(world, self.frame)) {
-            pool::settle(&mut self.machine, state, self.frame.context_mut());
+            steps::settle(&mut self.machine, state, self.frame.context_mut());
         }
         self.is_panicking = false;
     }

@@ -1,0 +1,156 @@
+//! Branches, loops and labelled blocks, and the jumps that leave them.
+
+use super::{Enclosure, Resolver, operations};
+use crate::site::{Code, Site};
+use crate::tokens;
+use crate::tree::{Access, Arm, Expr, Head, Jump, Kind, Shape, TargetId};
+use quote::ToTokens;
+use syn::{Lifetime, Pat};
+
+impl Resolver<'_> {
+    fn target<T>(
+        &mut self,
+        label: Option<syn::Label>,
+        is_loop: bool,
+        resolve: impl FnOnce(&mut Self) -> T,
+    ) -> (TargetId, T) {
+        let target = self.program.targets.len();
+        self.program.targets.push(label.map(|label| label.name));
+        self.targets.push((target, is_loop));
+        let result = self.scoped(resolve);
+        self.targets.pop();
+        (target, result)
+    }
+
+    pub(super) fn labelled_block(&mut self, block: syn::ExprBlock) -> Expr {
+        if block.label.is_none() {
+            return self.block(block.block);
+        }
+        let (target, mut resolved) =
+            self.target(block.label, false, |this| this.block(block.block));
+        if let Kind::Block(inner) = &mut resolved.kind {
+            inner.target = Some(target);
+        }
+        resolved
+    }
+
+    pub(super) fn branch(&mut self, branch: syn::ExprIf) -> Expr {
+        let head = branch.cond.to_token_stream();
+        let (condition, then) = self.scoped(|this| {
+            let condition = this.boxed(*branch.cond);
+            let then = this
+                .at(|site| site.within("if", head.clone()), |this| this.block(branch.then_branch));
+            (condition, Box::new(then))
+        });
+        let otherwise = branch.else_branch.map(|(_, otherwise)| {
+            self.at(|site| site.within("else", head), |this| this.boxed(*otherwise))
+        });
+        Expr::new(Kind::If { condition, then, otherwise }, branch.if_token.span)
+    }
+
+    pub(super) fn choice(&mut self, choice: syn::ExprMatch) -> Expr {
+        let (head, scrutinee) = (choice.expr.to_token_stream(), self.boxed(*choice.expr));
+        let arms = choice.arms.into_iter().map(|arm| {
+            let site = self.site;
+            if self.tracks_site {
+                let inner =
+                    site.within("match", head.clone()).within("=>", arm.pat.to_token_stream());
+                self.site = Site { own: Code::head(arm.body.to_token_stream()), ..inner };
+            }
+            let arm = self.scoped(|this| {
+                let (pat, guard) = match arm.pat {
+                    Pat::Guard(guarded) => (*guarded.pat, Some(*guarded.guard)),
+                    pat => (pat, None),
+                };
+                let (pattern, guard) = (this.bind(pat), guard.map(|guard| this.expr(guard)));
+                Arm { attributes: arm.attrs, pattern, guard, body: this.expr(*arm.body) }
+            });
+            self.site = site;
+            arm
+        });
+        Expr::new(Kind::Match { scrutinee, arms: arms.collect() }, choice.match_token.span)
+    }
+
+    pub(super) fn any_loop(&mut self, expr: syn::Expr) -> Expr {
+        let (span, (target, (head, body))) = match expr {
+            syn::Expr::Loop(e) => (
+                e.loop_token.span,
+                self.target(e.label, true, |this| (Head::Forever, this.block(e.body))),
+            ),
+            syn::Expr::While(e) => {
+                let resolve =
+                    |this: &mut Self| (Head::While(this.boxed(*e.cond)), this.block(e.body));
+                (e.while_token.span, self.target(e.label, true, resolve))
+            }
+            syn::Expr::ForLoop(e) => {
+                self.loops.push(e.expr.to_token_stream());
+                let items = self.boxed(*e.expr);
+                let resolve =
+                    |this: &mut Self| (Head::For(this.bind(*e.pat), items), this.block(e.body));
+                let resolved = self.target(e.label, true, resolve);
+                self.loops.pop();
+                (e.for_token.span, resolved)
+            }
+            _ => unreachable!("only called for loops"),
+        };
+        Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span)
+    }
+
+    fn find_target(&self, label: Option<&Lifetime>) -> Option<TargetId> {
+        let label_of = |target: TargetId| self.program.targets[target].as_ref();
+        let mut candidates = self.targets.iter().rev().filter(|(target, is_loop)| match label {
+            Some(_) => label_of(*target) == label,
+            None => *is_loop,
+        });
+        let hygiene = |label: Option<&Lifetime>| tokens::hygiene(label?.ident.span());
+        let exact =
+            candidates.clone().find(|(target, _)| hygiene(label_of(*target)) == hygiene(label));
+        exact.filter(|_| label.is_some()).or(candidates.next()).map(|(target, _)| *target)
+    }
+
+    pub(super) fn jump(&mut self, expr: syn::Expr) -> Expr {
+        let (span, jump, value) = match expr {
+            syn::Expr::Break(e) => {
+                (e.break_token.span, self.find_target(e.label.as_ref()).map(Jump::Break), e.expr)
+            }
+            syn::Expr::Continue(e) => {
+                let is_loop = |target: &TargetId| self.targets.contains(&(*target, true));
+                (
+                    e.continue_token.span,
+                    self.find_target(e.label.as_ref()).filter(is_loop).map(Jump::Continue),
+                    None,
+                )
+            }
+            syn::Expr::Return(e) => (e.return_token.span, Some(Jump::Return), e.expr),
+            syn::Expr::Try(e) => {
+                let (question, operand) = (e.question_token, self.expr(*e.expr));
+                return match self.enclosure {
+                    Some(Enclosure::Closure) => {
+                        operations::suffixed(Shape::Other, Access::Value, operand, &question)
+                    }
+                    Some(Enclosure::Defer) => self.error(question.span, LEAVES_DEFER),
+                    _ => Expr::new(Kind::Try(Box::new(operand)), question.span),
+                };
+            }
+            _ => unreachable!("only called for jumps"),
+        };
+        let value = value.map(|value| self.expr(*value));
+        match (jump, self.enclosure) {
+            (Some(Jump::Return) | None, Some(Enclosure::Defer)) => self.error(span, LEAVES_DEFER),
+            (Some(Jump::Return), Some(Enclosure::Closure)) => {
+                let operands = value.into_iter().map(|value| (Access::Value, value)).collect();
+                Expr::op(
+                    Shape::Other,
+                    span,
+                    operands,
+                    move |value| quote::quote_spanned!(span=> return #(#value)*),
+                )
+            }
+            (Some(jump), _) => Expr::new(Kind::Jump(jump, value.map(Box::new)), span),
+            (None, _) => self.error(span, "there is no enclosing loop or label for this to leave"),
+        }
+    }
+}
+
+const LEAVES_DEFER: &str =
+    "a `defer!` block cannot be left early, as it runs while its scope ends: use `if` instead";
