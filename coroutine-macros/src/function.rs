@@ -41,6 +41,8 @@ pub struct Parameter {
     pub ty: Type,
     /// The name under which the generated function receives it.
     pub received: Ident,
+    /// It is a reference that a parent can lend at each resume.
+    pub is_loan: bool,
 }
 
 pub struct Function {
@@ -104,6 +106,7 @@ impl Function {
         for input in std::mem::take(&mut function.signature.inputs) {
             errors.extend(function.read_input(input).err());
         }
+        function.find_loans();
         function
     }
 
@@ -135,6 +138,24 @@ impl Function {
     /// they are, even inside a macro.
     pub fn returns_natively(&self) -> bool {
         types::has_placeholder(&self.output)
+    }
+
+    /// A `PhantomData` of what the step closure returns.
+    pub fn exit(&self) -> TokenStream {
+        let output = types::nameable(&self.output);
+        if self.returns_natively() {
+            quote!(co_rt::Inferred::<#output>)
+        } else if types::is_spelled_out(&output) {
+            quote!(co_rt::probe::<#output>(co_rt::None).exit())
+        } else {
+            quote!(co_rt::Inferred::<co_rt::Outcome<#output>>)
+        }
+    }
+
+    /// What the step closure returns when the function returns `value`.
+    pub fn returned(&self, value: &TokenStream) -> TokenStream {
+        let output = types::nameable(&self.output);
+        quote!(co_rt::returns::<#output, _>(#value))
     }
 
     /// Whether a local could hold a `&mut` across a suspension. Only the caller can supply one.
@@ -265,6 +286,7 @@ impl Function {
                     pattern: parse_quote!(#mutability #this),
                     ty,
                     received: Ident::new("self", span),
+                    is_loan: false,
                 }
             }
             FnArg::Typed(typed) => {
@@ -277,7 +299,7 @@ impl Function {
                     _ => self.names.fresh("argument"),
                 };
                 let pattern = std::mem::replace(&mut *typed.pat, parse_quote!(#received));
-                Parameter { pattern, ty: (*typed.ty).clone(), received }
+                Parameter { pattern, ty: (*typed.ty).clone(), received, is_loan: false }
             }
         }
     }

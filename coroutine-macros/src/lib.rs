@@ -8,6 +8,7 @@ mod flow;
 mod function;
 mod layout;
 mod limits;
+mod loans;
 mod ownership;
 mod pattern;
 mod resolve;

@@ -203,7 +203,7 @@ impl<'a> Fate<'a> {
 }
 
 /// For each node of `scope`, whether one of `seeds` follows it with no assignment between them.
-fn liveness(graph: &Graph, scope: &Scope, local: &Local, mut pending: Vec<usize>) -> Vec<bool> {
+pub fn liveness(graph: &Graph, scope: &Scope, local: &Local, mut pending: Vec<usize>) -> Vec<bool> {
     let mut live = vec![false; scope.nodes.len()];
     for &seed in &pending {
         live[seed - scope.nodes.start] |= matches!(graph.nodes[seed].event, Event::Cut);

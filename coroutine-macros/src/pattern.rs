@@ -111,6 +111,18 @@ impl Pattern {
         found
     }
 
+    /// Whether it binds names, and says of none of them that it borrows or is behind a reference.
+    pub fn only_moves(&self) -> bool {
+        let mut result = !self.bindings.is_empty();
+        walk(&mut self.pat.clone(), &mut |pat| {
+            result &= match pat {
+                Pat::Ident(name) => name.by_ref.is_none() && name.subpat.is_none(),
+                other => !matches!(other, Pat::Reference(_) | Pat::Macro(_) | Pat::Or(_)),
+            }
+        });
+        result
+    }
+
     /// Whether at most one alternative of each `a | b` can match, and no `name @` holds a tested part.
     pub fn is_unambiguous(&self) -> bool {
         let head = |case: &Pat| match case {

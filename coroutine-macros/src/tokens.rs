@@ -194,7 +194,8 @@ pub fn step_name() -> Ident {
     hygienic("step")
 }
 
-/// What a child has returned.
-pub fn returned_name() -> Ident {
-    hygienic("returned")
+/// What the child of the call at `span` has returned. With that span, rustc's warnings are there.
+pub fn returned_name(names: &Names, span: Span) -> Ident {
+    let mut candidates = (0..).map(|count| format!("returned{}", "_".repeat(count)));
+    Ident::new(&candidates.find(|name| !names.is_taken(name)).unwrap_or_default(), span)
 }

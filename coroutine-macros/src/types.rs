@@ -21,6 +21,9 @@ pub const ITERATOR_ADVANCERS: &str = "all any by_ref find find_map next next_bac
 pub const WRAPPER_CONSUMERS: &str = "and and_then filter inspect inspect_err is_err_and is_none_or \
     is_ok_and is_some_and map map_err map_or map_or_else ok_or ok_or_else or or_else \
     unwrap_or_else zip";
+/// Methods that take a standard collection or an `Option` by value.
+pub const PART_CONSUMERS: &str = "expect into into_bytes into_iter into_keys into_values unwrap \
+    unwrap_or unwrap_or_default unwrap_or_else";
 /// Methods that only borrow, by convention. Where one does not, rustc reports a use after a move.
 pub const BORROWERS: &str = "as_mut as_ref as_slice as_str borrow borrow_mut chars clear clone \
     contains contains_key first get get_mut insert is_empty is_none is_some iter iter_mut len \
@@ -112,6 +115,37 @@ pub fn is_fn_once(ty: &Type) -> bool {
         })
     };
     has("FnOnce AsyncFnOnce") && !has("Fn FnMut AsyncFn AsyncFnMut")
+}
+
+const COLLECTIONS: &str =
+    "BTreeMap BTreeSet FxHashMap FxHashSet HashMap HashSet String Vec VecDeque str";
+
+/// Whether `ty` is spelled as a standard collection, or a reference to one.
+pub fn is_collection(ty: &Type) -> bool {
+    match unwrapped(ty) {
+        Type::Reference(reference) => is_collection(&reference.elem),
+        Type::Array(_) | Type::Slice(_) => true,
+        other => last_segment(other).is_some_and(|last| lists(COLLECTIONS, &last.ident)),
+    }
+}
+
+pub fn makes_collection(value: &syn::Expr) -> bool {
+    let names_one = |tokens| {
+        let mut found = false;
+        crate::tokens::each_ident(tokens, &mut |name| found |= lists(COLLECTIONS, name));
+        found
+    };
+    match value {
+        syn::Expr::Array(_) | syn::Expr::Repeat(_) => true,
+        syn::Expr::Macro(call) => call.mac.path.is_ident("vec") || call.mac.path.is_ident("format"),
+        syn::Expr::Call(call) => matches!(&*call.func, syn::Expr::Path(function)
+            if function.path.segments.iter().any(|segment| lists(COLLECTIONS, &segment.ident))),
+        syn::Expr::MethodCall(call) => {
+            lists("to_string to_vec", &call.method)
+                || call.method == "collect" && names_one(call.turbofish.to_token_stream())
+        }
+        _ => false,
+    }
 }
 
 pub fn is_small_name(name: &syn::Ident) -> bool {

@@ -13,6 +13,13 @@ pub enum CoroutineState<Y, R> {
     Complete(R),
 }
 
+impl<Y, R> CoroutineState<Y, R> {
+    #[inline(always)]
+    pub(crate) fn yielded(self) -> Option<Y> {
+        if let Self::Yielded(value) = self { Some(value) } else { None }
+    }
+}
+
 /// What a generator is given at each resume: `()`, [`Lent`], [`Shared`] or [`Sent`].
 ///
 /// The second parameter only tells rustc that `Self` outlives `'a`.

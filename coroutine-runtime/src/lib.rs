@@ -56,9 +56,10 @@ mod wait;
 #[cfg(target_has_atomic = "ptr")]
 pub use combinators::Flag;
 pub use combinators::{
-    Channel, Either, Either3, Ended, FixedStep, FixedTime, Join, Join3, JoinAll, List, On, OnPart,
-    Part, Race, Race3, RaceAll, Receive, ResultHandle, Strand, StrandId, Strands, Timeout, ended,
-    fixed_step, fixed_time, join, join_all, join3, race, race_all, race3, timeout,
+    Channel, Either, Either3, Ended, FixedStep, FixedTime, IntoList, Join, Join3, JoinAll, List,
+    On, OnPart, Part, Race, Race3, RaceAll, Receive, ResultHandle, Strand, StrandId, Strands,
+    Timeout, TryJoin, ended, fixed_step, fixed_time, join, join_all, join3, race, race_all, race3,
+    timeout, try_join,
 };
 pub use coroutine_macros::{coroutine, coroutines};
 pub use fault::{Cause, Ending, Fault};
@@ -95,7 +96,7 @@ pub mod prelude {
         BoxedCoroutine, BoxedScript, Channel, Coroutine, CoroutineId, CoroutineState, Either,
         Either3, Ending, Frame, Hold, OnPart, Owner, Part, ResultHandle, Scheduler, Script, Signal,
         Snapshot, Tags, Wait, coroutines, defer, ended, fixed_step, fixed_time, join, join_all,
-        join3, race, race_all, race3, subscribe, timeout, tween, wait_until, wait_while, yield_,
-        yield_from,
+        join3, race, race_all, race3, subscribe, timeout, try_join, tween, wait_until, wait_while,
+        yield_, yield_from,
     };
 }

@@ -66,15 +66,29 @@ fn logs(run: impl Fn(&mut World, usize) -> bool) -> Vec<Vec<String>> {
 }
 
 /// `name(world) -> Type { body }`. In the body, `yield_from!(ask(n))` yields `n` and returns it.
+///
+/// `children { functions } tests…` gives each body those functions, as coroutines too.
 macro_rules! same {
-    ($($name:ident($world:ident) $(-> $output:ty)? $body:block)*) => {$(
+    (children $children:tt $($name:ident($world:ident) $body:block)*) => {
+        $(same!(@one $children $name($world) $body);)*
+    };
+    ($($name:ident($world:ident) $(-> $output:ty)? $body:block)*) => {
+        $(same!(@one {} $name($world) $(-> $output)? $body);)*
+    };
+    (@one {
+        $(fn $child:ident$(<$generic:ident: $bound:path>)?($($parameters:tt)*) $(-> $returns:ty)? $code:block)*
+        $(impl $owner:ident { $(fn $method:ident($($arguments:tt)*) $method_code:block)* })?
+    }
+    $name:ident($world:ident) $(-> $output:ty)? $body:block) => {
         #[test]
         fn $name() {
             use $crate::{Context, Coroutine, CoroutineState, Guard, Waker, World, log, logs, suspend};
             let expected = logs(|world, limit| {
                 macro_rules! yield_ { ($value:expr) => { { let value = $value; suspend(value) }.await }; }
-                macro_rules! yield_from { ($child:expr) => { { let child = $child; child }.await }; }
+                macro_rules! yield_from { ($call:expr) => { $call.await }; }
                 async fn ask(n: i32) -> i32 { yield_!(n); n }
+                $(async fn $child$(<$generic: $bound>)?($($parameters)*) $(-> $returns)? $code)*
+                $(#[derive(Debug)] struct $owner(Guard); impl $owner { $(async fn $method($($arguments)*) $method_code)* })?
                 async fn body($world: &mut World) $(-> $output)? $body
                 let mut future = Box::pin(body(world));
                 (0..limit).any(|_| future.as_mut().poll(&mut Context::from_waker(Waker::noop())).map(log).is_ready())
@@ -82,6 +96,10 @@ macro_rules! same {
             let actual = logs(|world, limit| {
                 #[coroutine_runtime::coroutine(yields = i32)]
                 fn ask(n: i32) -> i32 { yield_!(n); n }
+                $(#[coroutine_runtime::coroutine(yields = i32)] fn $child$(<$generic: $bound>)?($($parameters)*) $(-> $returns)? $code)*
+                $(#[derive(Debug)] struct $owner(Guard); impl $owner {
+                    $(#[coroutine_runtime::coroutine(yields = i32)] fn $method($($arguments)*) $method_code)*
+                })?
                 #[coroutine_runtime::coroutine(yields = i32)]
                 fn body(#[context] $world: &mut World) $(-> $output)? $body
                 let mut machine = body();
@@ -92,13 +110,15 @@ macro_rules! same {
             });
             assert_eq!(actual, expected);
         }
-    )*};
+    };
 }
 
 mod borrows;
+mod collections;
 mod expressions;
 mod forms;
 mod guesses;
+mod lending;
 mod moves;
 mod names;
 mod signatures;

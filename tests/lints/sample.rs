@@ -111,6 +111,31 @@ impl Game {
     }
 }
 
+#[co::coroutine]
+fn fallible(#[context] _: &mut Game, marks: &mut Vec<u32>, text: &str) -> Result<(), ()> {
+    for word in text.split(' ') {
+        marks.push(u32::from(word.is_empty()));
+        yield_!();
+    }
+    Err(())
+}
+
+/// Lends, and drops errors.
+#[co::coroutine]
+pub fn lender(#[context] game: &mut Game, text: String, (names, _): (Vec<String>, Lock)) {
+    let (mut marks, mut total) = (Vec::new(), 0);
+    let mut add = || total += 1;
+    for _ in 0..2 {
+        add();
+        yield_!();
+    }
+    _ = yield_from!(race(fallible(&mut marks, &names[0]), wait_until!(game.score > total)));
+    yield_from!(fallible(&mut marks, &text)); // warns
+    yield_from!(timeout(Duration::ZERO, fallible(&mut marks, &text))); // warns
+    yield_from!(race(Wait::next_frame(), fallible(&mut marks, &text))); // warns
+    yield_from!(race(Wait::next_frame(), Wait::next_frame()));
+}
+
 /// Mistakes.
 #[co::coroutine(yields = u32)]
 pub fn careless(

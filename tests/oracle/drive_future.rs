@@ -1,7 +1,11 @@
 // Runs the programs as `async fn`s.
 
 macro_rules! yield_ { ($value:expr) => { { let value = $value; suspend(value) }.await }; }
-macro_rules! yield_from { ($child:expr) => { { let child = $child; child }.await }; }
+// The temporaries of an operand end before the suspension, unless they are lent to the child.
+macro_rules! yield_from {
+    ($name:ident(&Guard($id:expr), $n:expr)) => { { let lent = Guard($id); $name(&lent, $n).await } };
+    ($child:expr) => { { let child = $child; child }.await };
+}
 macro_rules! defer { ($($cleanup:tt)*) => { let _cleanup = Cleanup(|| { $($cleanup)* }); }; }
 
 struct Cleanup<F: FnMut()>(F);
@@ -28,3 +32,8 @@ fn drive(future: impl Future<Output = i32>, limit: usize) -> usize {
     let mut context = std::task::Context::from_waker(std::task::Waker::noop());
     (0..limit).take_while(|_| future.as_mut().poll(&mut context).map(|n| log!("return {n}")).is_pending()).count()
 }
+
+macro_rules! future { ($($function:tt)*) => { async $($function)* }; }
+fn pause(n: i32) -> i32 { n }
+borrowers!(future, peeker, adder, walker, counter, grow);
+borrowers!(future, script_peeker, script_adder, script_walker, script_counter, script_grow);

@@ -30,3 +30,12 @@ fn drive_script(script: impl Script<World, Output = i32> + 'static, world: &mut 
     scheduler.shutdown(world);
     steps
 }
+
+macro_rules! generator { ($($function:tt)*) => { #[co::coroutine(yields = i32)] $($function)* }; }
+macro_rules! script { ($($function:tt)*) => { #[co::coroutine] $($function)* }; }
+fn pause<T: Pause>(n: i32) -> T { T::of(n) }
+trait Pause { fn of(n: i32) -> Self; }
+impl Pause for i32 { fn of(n: i32) -> i32 { n } }
+impl Pause for Wait { fn of(n: i32) -> Wait { wait(n) } }
+borrowers!(generator, peeker, adder, walker, counter, grow);
+borrowers!(script, script_peeker, script_adder, script_walker, script_counter, script_grow);

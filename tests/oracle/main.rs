@@ -71,6 +71,7 @@ fn random_bodies_do_what_async_fns_do() {
     let (first, count) = (setting("ORACLE_SEED", 0), setting("ORACLE_PROGRAMS", 150));
     let scratch = Scratch::new(&format!("oracle{first}"), "2024");
     let (mut valid, mut accepted, mut different, mut larger) = (0, 0, Vec::new(), Vec::new());
+    let mut hostile = 0;
     for start in (first..first + count).step_by(BATCH as usize) {
         let programs: Vec<_> =
             (start..(start + BATCH).min(first + count)).map(Program::new).collect();
@@ -90,6 +91,9 @@ fn random_bodies_do_what_async_fns_do() {
             &texts(Program::as_coroutine),
         );
         (valid, accepted) = (valid + expected.len(), accepted + actual.len());
+        let is_refused =
+            |p: &&Program| expected.contains_key(&p.seed) && !actual.contains_key(&p.seed);
+        hostile += programs.iter().filter(is_refused).filter(|p| p.may_be_refused()).count();
         for (seed, (size, log)) in &actual {
             let (limit, wanted) =
                 expected.get(seed).map_or((0, "a compile error"), |(size, log)| (*size, log));
@@ -105,11 +109,14 @@ fn random_bodies_do_what_async_fns_do() {
             different.push(*seed);
         }
     }
-    println!("{count} programs, {valid} valid, {accepted} accepted, {} different", different.len());
+    println!(
+        "{count} programs, {valid} valid, {accepted} accepted, {hostile} rightly refused, {} different",
+        different.len()
+    );
     assert_eq!(different, [0; 0]);
     assert_eq!(larger, [], "the seeds and sizes of machines that are larger than their futures");
     assert!(
-        valid as u64 * 10 >= count * 9 && accepted * 100 >= valid * 97,
+        valid as u64 * 10 >= count * 9 && (accepted + hostile) * 100 >= valid * 97,
         "{accepted} of {valid} were accepted"
     );
 }

@@ -61,3 +61,43 @@ fn print_size<T>(machine: T) {
     println!("{}", size_of::<T>());
     std::mem::forget(machine);
 }
+
+struct Kit { list: Vec<Guard>, banner: Guard, maybe: Option<Guard> }
+
+fn kit(n: i32) -> Kit { Kit { list: vec![Guard(n), Guard(-n), Guard(0)], banner: Guard(n + 500), maybe: maybe(n) } }
+fn map(n: i32) -> std::collections::BTreeMap<i32, Guard> { [(1, Guard(n)), (2, Guard(-n))].into() }
+
+struct Unit;
+
+impl Drop for Unit {
+    fn drop(&mut self) { log!("drop unit"); }
+}
+
+/// It has the standard names, and each use of one shows.
+struct Fake(Guard);
+
+impl Fake {
+    fn get(&self, n: i32) -> Option<Guard> { maybe(mark(n)) }
+    fn as_ref(&self) -> Guard { Guard(mark(1)) }
+    fn iter(&self) -> std::ops::Range<i32> { 0..mark(2) }
+    fn keys(&self) -> std::ops::Range<i32> { 0..mark(2) }
+    fn drain(&mut self, _: std::ops::RangeFull) -> Vec<i32> { vec![mark(3)] }
+    fn take(&self) { mark(4); }
+    fn clone(&self) { mark(5); }
+}
+
+impl std::ops::Index<usize> for Fake {
+    type Output = Guard;
+    fn index(&self, _: usize) -> &Guard { mark(6); &self.0 }
+}
+
+/// Declares the children that borrow, with `define!` for each function.
+macro_rules! borrowers {
+    ($define:ident, $peeker:ident, $adder:ident, $walker:ident, $counter:ident, $grow:ident) => {
+        $define! { fn $peeker(guard: &Guard, n: i32) -> i32 { if n % 3 != 0 { yield_!(pause(n)); } guard.peek() } }
+        $define! { fn $adder(guard: &mut Guard, own: Guard) -> i32 { yield_from!(guard.$grow(1)); yield_from!($peeker(&own, 1)) } }
+        $define! { fn $walker(guards: &[Guard]) -> i32 { for guard in guards { yield_from!($peeker(guard, roll(3))); } 7 } }
+        $define! { fn $counter(count: &mut i32) -> i32 { *count += 1; yield_!(pause(*count)); *count %= 50; 8 } }
+        impl Guard { $define! { fn $grow(&mut self, n: i32) -> i32 { yield_!(pause(n)); self.add(n) } } }
+    };
+}

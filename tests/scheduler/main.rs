@@ -8,6 +8,7 @@ mod events;
 mod faults;
 mod hearing;
 mod inspector;
+mod lending;
 mod parts;
 mod skipping;
 #[path = "../support/mod.rs"]

@@ -1,15 +1,29 @@
 use coroutine_runtime::prelude::*;
 
 #[co::coroutine]
-fn say(line: &str) {
+fn first_word(line: &str) -> &str {
     yield_!();
-    println!("{line}");
+    line.split(' ').next().unwrap_or_default()
 }
 
 #[co::coroutine]
-fn talk() {
-    let line = String::from("hello");
-    yield_from!(say(&line));
+fn returns_a_borrow() {
+    let line = String::from("hello there");
+    yield_from!(first_word(&line));
+}
+
+struct Game {
+    name: String,
+}
+
+#[co::coroutine]
+fn say(#[context] _: &mut Game, _text: &str) {
+    yield_!();
+}
+
+#[co::coroutine]
+fn lends_the_world_twice(#[context] game: &mut Game) {
+    yield_from!(say(&game.name));
 }
 
 fn main() {}

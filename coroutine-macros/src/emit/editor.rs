@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
-use super::{context_kind, declaration, exit_type, with_body, world};
+use super::{context_kind, declaration, loans_parameter, with_body, with_loans, world};
 use crate::function::Function;
 use crate::{tokens, types};
 
@@ -14,16 +14,17 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     let Some(body) = function.body.clone() else {
         return [output, declaration(function)].into_iter().collect();
     };
-    let exit = exit_type(function);
+    let (exit, loans) = (function.exit(), loans_parameter(function));
     let kind = context_kind(function, &quote!(co_rt));
     let machine = match &function.yields {
         Some(_) => {
-            quote!(co_rt::generator::<#kind, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, |_, _, _| -> #exit { co_rt::any() })))
+            quote!(co_rt::generator::<#kind, _, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, #exit, |_, _, _, #loans| co_rt::any())))
         }
         None => {
-            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, |_, _, _, _| -> #exit { co_rt::any() }), |_| co_rt::any()))
+            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, #exit, |_, _, _, _, #loans| co_rt::any()), |_| co_rt::any()))
         }
     };
+    let machine = with_loans(function, machine);
     let unused = unused_copy(function, tokens::rename_self(body, &function.this));
     output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
     output

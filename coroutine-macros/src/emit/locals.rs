@@ -7,12 +7,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Pat;
 
 use super::Emitter;
+use super::lending::loan_place;
 use super::state::Field;
 use crate::flow::{Event, PieceId, Use};
 use crate::layout::{Restore, ScopeId};
 use crate::pattern::{self, Pattern};
 use crate::tokens::hygienic;
-use crate::tree::{Local, LocalId, NodeId, Role, id};
+use crate::tree::{Branch, Local, LocalId, NodeId, Points, Role, id};
 use crate::{tokens, types};
 
 impl<'a> Emitter<'a> {
@@ -37,9 +38,12 @@ impl<'a> Emitter<'a> {
 
     /// `mut name`, with a `mut` of ours, which rustc does not call unused in any one piece.
     fn binding(&self, scope: ScopeId) -> TokenStream {
-        let Local { name, mutable, .. } = self.local(scope);
-        let mutability = mutable.then(|| quote!(mut));
+        let (mutability, name) = (self.mutability(scope), &self.local(scope).name);
         quote!(#mutability #name)
+    }
+
+    fn mutability(&self, scope: ScopeId) -> Option<syn::token::Mut> {
+        (self.local(scope).mutable || self.layout.emptied.contains(&scope)).then(Default::default)
     }
 
     pub(super) fn uses(&self, scope: ScopeId) -> impl Iterator<Item = (usize, Use<'a>)> {
@@ -51,18 +55,29 @@ impl<'a> Emitter<'a> {
     }
 
     fn may_be_mutated(&self, scope: ScopeId) -> bool {
-        self.uses(scope).any(|(_, how)| !matches!(how, Use::Borrow | Use::Value | Use::Through))
+        self.local(scope).closure.is_some()
+            || self
+                .uses(scope)
+                .any(|(_, how)| !matches!(how, Use::Borrow | Use::Value | Use::Through))
     }
 
     pub(super) fn pattern(&self, pattern: &Pattern) -> TokenStream {
+        if self.layout.takes.contains_key(&id(pattern)) {
+            return pattern::erased(&pattern.pat, |name| pattern.local(&name.ident).is_some())
+                .into_token_stream();
+        }
+        self.binding_pattern(pattern).into_token_stream()
+    }
+
+    fn binding_pattern(&self, pattern: &Pattern) -> Pat {
         let scopes = self.graph.bound.get(&id(pattern)).cloned().unwrap_or_default();
         let carried: Vec<_> = scopes
-            .filter(|scope| self.layout.carried.contains_key(scope) && self.may_be_mutated(*scope))
+            .filter(|scope| {
+                self.layout.carried.contains_key(scope) && self.may_be_mutated(*scope)
+                    || self.layout.emptied.contains(scope)
+            })
             .collect();
         let has_leftovers = matches!(self.layout.splits.get(&id(pattern)), Some((_, Some(_))));
-        if carried.is_empty() && !has_leftovers {
-            return pattern.pat.to_token_stream();
-        }
         let mut pat = pattern.pat.clone();
         if has_leftovers {
             pattern.name_leftovers(&mut pat);
@@ -70,16 +85,38 @@ impl<'a> Emitter<'a> {
         pattern::walk(&mut pat, &mut |part| {
             if let Pat::Ident(name) = part
                 && name.by_ref.is_none()
-                && carried.iter().any(|&scope| self.local(scope).name == name.ident)
+                && let Some(&scope) = carried.iter().find(|&&s| self.local(s).name == name.ident)
             {
-                name.mutability = name.mutability.map(|_| syn::token::Mut::default());
+                name.mutability = self.mutability(scope);
             }
         });
-        pat.into_token_stream()
+        pat
+    }
+
+    /// Binds the names of a pattern that has matched without them. See the runtime's `take!`.
+    fn take_parts(&mut self, pattern: &Pattern) -> Option<TokenStream> {
+        let place = *self.layout.takes.get(&id(pattern))?;
+        let (span, place) = (tokens::near(place.span), self.expr(place));
+        let (mut pat, mut bindings, mut names) = (self.binding_pattern(pattern), vec![], vec![]);
+        if matches!(pat, Pat::TupleStruct(_)) && pattern.is_total() {
+            return Some(
+                quote_spanned!(span=> let #pat = co_rt::take!(#place) else { co_rt::never() };),
+            );
+        }
+        pattern::walk(&mut pat, &mut |part| {
+            if let Pat::Ident(name) = part
+                && pattern.local(&name.ident).is_some()
+            {
+                bindings.push(name.clone());
+                names.push(name.ident.clone());
+                name.mutability = None;
+            }
+        });
+        Some(quote_spanned!(span=> let (#(#bindings,)*) = co_rt::take!(#place, #pat, #(#names)*);))
     }
 
     pub(super) fn after_binding(&mut self, pattern: &Pattern) -> TokenStream {
-        let mut code = TokenStream::new();
+        let mut code = self.take_parts(pattern).unwrap_or_default();
         if let Some(&(scope, slot)) = self.layout.splits.get(&id(pattern)) {
             let (place, opened) = (self.place(scope), hygienic("opened"));
             for pat in pattern.opened_types(&opened) {
@@ -115,7 +152,7 @@ impl<'a> Emitter<'a> {
         // Keeping it counts as a use, so give rustc another one to warn of.
         let name = &local.name;
         let is_unused =
-            local.role == Role::User && !local.mentioned && !name.to_string().starts_with('_');
+            local.role == Role::User && local.mentions == 0 && !name.to_string().starts_with('_');
         let unused = is_unused.then(|| quote!({ let #name = 0; }));
         let (alias, tie) = (self.alias(scope), self.tie(scope));
         let check = self.check_guess(scope);
@@ -152,8 +189,16 @@ impl<'a> Emitter<'a> {
     pub(super) fn witnesses(&self) -> TokenStream {
         let carried =
             (0..self.graph.scopes.len()).filter_map(|scope| self.layout.carried.get(&scope));
-        let witnesses = carried.flat_map(|carried| &carried.witnesses);
-        quote!(#(let #witnesses;)*)
+        let witnesses = carried.flat_map(|carried| carried.witnesses.iter().chain(&carried.lodged));
+        let recipes = self.program.locals.iter().filter_map(|local| local.recipe.as_ref());
+        let recipes = recipes.map(|recipe| &recipe.witness);
+        let branches = self.graph.pieces.iter().filter_map(|piece| piece.origin.branch());
+        let calls = branches.flat_map(Branch::leaves).flat_map(|leaf| match leaf {
+            Branch::Borrower(call) => vec![&call.witness, &call.kept_witness],
+            _ => Vec::new(),
+        });
+        let all = witnesses.chain(recipes).chain(calls);
+        quote!(#(let #all;)*)
     }
 
     /// Stores the variant of `target`.
@@ -173,14 +218,24 @@ impl<'a> Emitter<'a> {
         let mut residents = TokenStream::new();
         for &Field { ref name, scope, restore, .. } in variant.fields.iter().rev() {
             let value = match (restore, self.layout.at_exits.get(&(exit, scope))) {
+                (Restore::Lodged, _) => {
+                    let (lends, place) = (self.lodging(target, scope), self.place(scope));
+                    quote!(co_rt::when!(#lends, #lends.lodge(#place), #lends.unlent()))
+                }
                 (Restore::Slot(slot), Some(status)) if status.held == Some(slot) => {
-                    self.keep(scope, slot)
+                    let kept = self.keep(scope, slot);
+                    match self.lodging(target, scope) {
+                        Some(lends) => {
+                            quote!(co_rt::when!(#lends.negated(), #kept, co_rt::Default::default()))
+                        }
+                        None => kept,
+                    }
                 }
                 (Restore::Slot(slot), Some(status)) if status.slots.contains(&slot) => {
                     self.layout.carried[&scope].slots[slot].to_token_stream()
                 }
                 (Restore::Slot(_), _) => quote!(co_rt::Default::default()),
-                _ => self.place(scope),
+                _ => self.shed(scope),
             };
             if restore == Restore::Resident { &mut residents } else { &mut own }
                 .extend(entry(name, value));
@@ -202,7 +257,8 @@ impl<'a> Emitter<'a> {
                 None => (hygienic("state"), self.state.variant(target, &residents, &own)),
             };
         let store = tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span);
-        quote!(#checks #store)
+        let loans = self.return_loans(target);
+        quote!(#checks #store #loans)
     }
 
     /// Refuses to serialise a `RangeInclusive` that this piece may have used up.
@@ -221,7 +277,7 @@ impl<'a> Emitter<'a> {
                 && local.mutable
                 && local.role == Role::User
                 && !local.ty.as_ref().is_some_and(types::is_plain)
-                && !matches!(field.restore, Restore::Slot(_))
+                && matches!(field.restore, Restore::Saved | Restore::Resident)
                 && self.graph.scopes[field.scope].uses.iter().any(advances)
         };
         let check = |field: &Field| {
@@ -242,6 +298,8 @@ impl<'a> Emitter<'a> {
                 .first()
                 .is_none_or(|(_, node, _)| self.graph.scopes[scope].nodes.start < *node);
             restore.is_field()
+                && restore != Restore::Lodged
+                && !self.layout.recipes.contains(&scope)
                 && self.graph.scopes[scope].block == id(&self.program.body)
                 && is_bare
                 && is_early
@@ -271,7 +329,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// What holds a field until its block is opened again.
-    fn waiting_name(field: &Ident) -> Ident {
+    pub(super) fn waiting_name(field: &Ident) -> Ident {
         quote::format_ident!("saved_{}", field, span = Span::mixed_site())
     }
 
@@ -290,10 +348,26 @@ impl<'a> Emitter<'a> {
             };
             let is_shorthand =
                 binding.clone().into_iter().last().is_some_and(|last| *name == last.to_string());
-            let pattern = if is_shorthand { quote!(#binding,) } else { quote!(#name: #binding,) };
+            let mut pattern =
+                if is_shorthand { quote!(#binding,) } else { quote!(#name: #binding,) };
+            if is_direct && self.may_go_unused(piece, scope, restore) {
+                pattern = quote!(#[allow(unused_variables)] #pattern);
+            }
             if restore == Restore::Resident { &mut residents } else { &mut own }.extend(pattern);
         }
         (residents, own)
+    }
+
+    /// Whether `piece` has the local only for the sake of another piece, or of a child.
+    fn may_go_unused(&self, piece: PieceId, scope: ScopeId, restore: Restore) -> bool {
+        let is_named = |(node, how): (usize, Use)| {
+            self.graph.nodes[node].piece == piece && !matches!(how, Use::Through)
+        };
+        let is_passive =
+            matches!(restore, Restore::Resident | Restore::Loan(_)) || self.branch(piece).is_some();
+        (piece > 0 || self.local(scope).mentions > 0)
+            && is_passive
+            && !self.uses(scope).any(is_named)
     }
 
     pub(super) fn derive_check(
@@ -319,9 +393,8 @@ impl<'a> Emitter<'a> {
             (self.graph, &self.layout.variants[piece], self.bound_directly(piece));
         let mut items =
             graph.pieces[piece].items.iter().filter(|(owner, ..)| *owner == block).peekable();
-        let (mut code, mut remade, mut field) = (TokenStream::new(), None, 0);
+        let (mut code, mut remade) = (TokenStream::new(), None);
         for (index, &(scope, restore)) in variant.restores.iter().enumerate() {
-            field += usize::from(restore.is_field());
             if graph.scopes[scope].block != block {
                 continue;
             }
@@ -332,7 +405,26 @@ impl<'a> Emitter<'a> {
             }
             let (local, binding) =
                 (self.local(scope), self.restored_binding(piece, scope, restore));
+            let allow = self
+                .may_go_unused(piece, scope, restore)
+                .then(|| quote!(#[allow(unused_variables)]));
+            let field = self.state.variants[piece].field(scope, restore).cloned();
             match (restore, &local.view) {
+                (Restore::Loan(index), _) => {
+                    let take = (local.points != Points::Outside).then(|| quote!(.take()));
+                    let loan = loan_place(index);
+                    code.extend(quote!(#allow let #binding = #loan #take.unwrap();));
+                }
+                (Restore::Lodged, _) => {
+                    let Some(field) = field else { continue };
+                    let saved = tokens::respanned(
+                        &Self::waiting_name(&field.name),
+                        Span::mixed_site().located_at(local.name.span()),
+                    );
+                    code.extend(self.derive_check(&field, &quote!(#saved), local.name.span()));
+                    code.extend(self.unlodge(piece, scope, &saved));
+                    continue;
+                }
                 (Restore::Remade { .. }, Some(view)) => {
                     if remade.replace(Rc::as_ptr(view)) != Some(Rc::as_ptr(view)) {
                         code.extend(self.remake(scope, view));
@@ -347,15 +439,19 @@ impl<'a> Emitter<'a> {
                     code.extend(quote!(let #binding = co_rt::Default::default();))
                 }
                 _ => {
-                    let field = self.state.variants[piece].fields[field - 1].clone();
+                    let field = field.expect("it is stored");
                     let name = Self::waiting_name(&field.name);
                     if restore == Restore::Resident && variant.in_place {
-                        let (local, mutability) = (&local.name, local.mutable.then(|| quote!(mut)));
+                        let (local, mutability) = (&local.name, self.mutability(scope));
                         code.extend(
                             quote!(#[allow(unused_variables)] let #local = &#mutability *#name;),
                         );
+                    } else if restore == Restore::Saved && self.layout.recipes.contains(&scope) {
+                        code.extend(self.derive_check(&field, &quote!(#name), local.name.span()));
+                        let value = self.unshed(scope, &name);
+                        code.extend(quote!(#allow let #binding = #value;));
                     } else if index >= direct {
-                        code.extend(quote!(let #binding = #name;));
+                        code.extend(quote!(#allow let #binding = #name;));
                     }
                     let span = local.name.span();
                     let place = match restore {

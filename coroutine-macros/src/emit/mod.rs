@@ -4,6 +4,7 @@
 //! closure in which rustc infers them all.
 
 mod editor;
+mod lending;
 mod locals;
 mod pieces;
 mod plain;
@@ -24,7 +25,7 @@ use crate::flow::{Graph, PieceId};
 use crate::function::{Function, Parameter};
 use crate::layout::Layout;
 use crate::tokens::{hygienic, step_name};
-use crate::tree::{Program, TargetId};
+use crate::tree::{LocalId, Program, TargetId};
 use crate::{tokens, types};
 
 struct Emitter<'a> {
@@ -43,6 +44,8 @@ struct Emitter<'a> {
     labelled: std::collections::HashSet<TargetId>,
     /// Fields whose derived traits have been checked.
     checked: std::collections::HashSet<Ident>,
+    /// While a child's loans are being printed: the `&mut` through which each local is reached.
+    lent: std::collections::HashMap<LocalId, Ident>,
 }
 
 pub fn machine(
@@ -53,7 +56,7 @@ pub fn machine(
 ) -> TokenStream {
     let state = state::State::new(function, program, graph, layout);
     let (definition, start) = (state.definition(function, program, graph), state.start(function));
-    let (relays, breakable, labelled, checked) = Default::default();
+    let (relays, breakable, labelled, checked, lent) = Default::default();
     let mut emitter = Emitter {
         function,
         program,
@@ -66,12 +69,14 @@ pub fn machine(
         breakable,
         labelled,
         checked,
+        lent,
     };
     let (hoisted, step) = (&program.hoisted, emitter.step());
     // With one child at most, inlining cannot make the code grow exponentially.
     let is_small = graph.nodes.len() < 200
         && emitter.state.variants.iter().filter(|variant| variant.child.is_some()).count() < 2;
     let machine = construction(function, &start, &quote!(#(#hoisted)* #step), is_small);
+    let machine = with_loans(function, machine);
     let copy = editor::copy_for_renaming(function);
     with_body(function, &quote!(#copy #definition #machine))
 }
@@ -85,6 +90,14 @@ pub fn declaration(function: &Function) -> TokenStream {
 fn with_body(function: &Function, body: &TokenStream) -> TokenStream {
     let (header, runtime) = (header(function), &function.runtime);
     quote!(#header { use #runtime::__private as co_rt; #body })
+}
+
+fn with_loans(function: &Function, machine: TokenStream) -> TokenStream {
+    if !function.takes_loans() {
+        return machine;
+    }
+    let loans = function.received_loans();
+    quote!(co_rt::WithLoans::new(#loans, #machine))
 }
 
 fn any_world() -> Ident {
@@ -113,25 +126,38 @@ fn context_kind(function: &Function, private: &TokenStream) -> TokenStream {
 fn header(function: &Function) -> TokenStream {
     let Function { attributes, visibility, runtime, output, .. } = function;
     let (private, mut signature) = (quote!(#runtime::__private), function.signature.clone());
-    let mut bounds = Vec::new();
+    let (mut bounds, loans) = (Vec::new(), function.takes_loans().then(|| function.loans()));
     if let Some(yields) = &function.yields {
         let context = context_kind(function, &private);
-        bounds.push(quote!(#runtime::Coroutine<#context, Yield = #yields, Return = #output>));
-        bounds.extend(
-            function.context.is_none().then(|| quote!(::core::iter::Iterator<Item = #yields>)),
-        );
+        let types = quote!(Yield = #yields, Return = #output);
+        bounds.push(match &loans {
+            Some(loans) => quote!(#private::BorrowingGenerator<#context, #loans, #types>),
+            None => quote!(#runtime::Coroutine<#context, #types>),
+        });
+        if function.context.is_none() && loans.is_none() {
+            bounds.push(quote!(::core::iter::Iterator<Item = #yields>));
+        }
     } else {
         let world = world(function);
-        bounds.push(quote!(#runtime::Script<#world, Output = #output>));
+        bounds.push(match &loans {
+            Some(loans) => quote!(#private::BorrowingScript<#world, #loans, Output = #output>),
+            None => quote!(#runtime::Script<#world, Output = #output>),
+        });
         if function.world().is_none() {
             signature.generics.params.push(syn::parse_quote!(#world));
         }
     }
     bounds.extend(state::derived_traits(function, &private));
-    let opaque = tokens::located(quote!(impl #(#bounds)+*), signature.ident.span());
+    let mut opaque = tokens::located(quote!(impl #(#bounds)+*), signature.ident.span());
+    // The declaration in a trait has no loans.
+    let allow = loans.as_ref().map(|_| quote!(#[allow(refining_impl_trait)]));
+    if let Some(loans) = loans {
+        let name = crate::loans::name_hash(&function.name());
+        opaque = quote!(#private::WithLoans<#loans, #opaque, #name>);
+    }
     signature.output =
         syn::ReturnType::Type(<syn::Token![->]>::default(), Box::new(Type::Verbatim(opaque)));
-    quote!(#(#attributes)* #visibility #signature)
+    quote!(#(#attributes)* #allow #visibility #signature)
 }
 
 fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream {
@@ -145,10 +171,9 @@ fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream 
     }
 }
 
-/// What the step closure returns.
-fn exit_type(function: &Function) -> TokenStream {
-    let output = types::nameable(&function.output);
-    if function.returns_natively() { quote!(#output) } else { quote!(co_rt::Outcome<#output>) }
+fn loans_parameter(function: &Function) -> TokenStream {
+    let (name, ty) = (hygienic("loans"), function.loans());
+    if function.takes_loans() { quote!(#name: &mut #ty) } else { quote!(()) }
 }
 
 /// The call that makes the machine out of its first state and the body of its step closure.
@@ -163,15 +188,16 @@ fn construction(
     } else {
         quote!(#[inline])
     };
-    let (state, step, exit) = (hygienic("state"), step_name(), exit_type(function));
-    let context = lent_parameter(function.context.as_ref(), "context");
+    let (state, step, exit) = (hygienic("state"), step_name(), function.exit());
+    let (context, loans) =
+        (lent_parameter(function.context.as_ref(), "context"), loans_parameter(function));
     let span = tokens::near(function.signature.ident.span());
     if let Some(yields) = &function.yields {
         let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
         let context =
             if function.sent().is_some() { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::generator::<#kind, #yields, _, _, _>(#start, || co_rt::generator_step(co_rt::Inferred, #inline |#state, #context, #step| -> #exit { #body }))
+            co_rt::generator::<#kind, #yields, _, _, _, _>(#start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state, #context, #step, #loans| { #body }))
         };
     }
     let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
@@ -181,6 +207,6 @@ fn construction(
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::script::<#world, _, _, _, _>(#start, || co_rt::script_step(co_rt::Inferred, #inline |#state, #context, #frame, #step| -> #exit { #body }), #abilities)
+        co_rt::script::<#world, _, _, _, _, _>(#start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state, #context, #frame, #step, #loans| { #body }), #abilities)
     }
 }

@@ -22,6 +22,9 @@ fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStre
 impl Emitter<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> TokenStream {
         let mut tokens = self.bare_expr(expr);
+        if self.layout.takes.contains_key(&id(expr)) {
+            tokens = quote_spanned!(crate::tokens::near(expr.span)=> co_rt::take!(#tokens));
+        }
         if self.layout.fills.is_empty() && self.layout.clears.is_empty() {
             return tokens;
         }
@@ -45,7 +48,14 @@ impl Emitter<'_> {
         let span = expr.span;
         match &expr.kind {
             Kind::Literal(tokens) | Kind::Path(tokens) => tokens.clone(),
-            Kind::Var(local, name) if self.is_in_place(*local) => quote!((*#name)),
+            Kind::Var(local, name) if self.lent.contains_key(local) => {
+                let own = &self.lent[local];
+                let name = if own == name { name } else { own };
+                quote!((*#name))
+            }
+            Kind::Var(local, name) if self.lent.is_empty() && self.is_in_place(*local) => {
+                quote!((*#name))
+            }
             Kind::Var(_, name) => name.to_token_stream(),
             Kind::Op(op) => {
                 let parts: Vec<_> =
@@ -278,7 +288,8 @@ impl Emitter<'_> {
                 }
                 (_, value) => {
                     let value = value.unwrap_or_else(|| quote_spanned!(span=> ()));
-                    quote!(return co_rt::Outcome::Return(#value))
+                    let exit = self.function.returned(&value);
+                    quote!(return #exit)
                 }
             };
         };
@@ -303,10 +314,14 @@ impl Emitter<'_> {
         if self.function.returns_natively() {
             return quote_spanned!(span=> #operand?);
         }
-        quote_spanned! {crate::tokens::near(span)=>
+        let span = crate::tokens::near(span);
+        let exit = self
+            .function
+            .returned(&quote_spanned!(span=> co_rt::FromResidual::from_residual(#value)));
+        quote_spanned! {span=>
             (match co_rt::Try::branch(#operand) {
                 co_rt::ControlFlow::Continue(#value) => #value,
-                co_rt::ControlFlow::Break(#value) => return co_rt::Outcome::Return(co_rt::FromResidual::from_residual(#value)),
+                co_rt::ControlFlow::Break(#value) => return #exit,
             })
         }
     }

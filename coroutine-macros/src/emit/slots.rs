@@ -25,7 +25,16 @@ impl Emitter<'_> {
 
     /// The value for a slot: the local, if its type says that it is still there and has to be kept.
     pub(super) fn keep(&self, scope: ScopeId, slot: usize) -> TokenStream {
-        let (place, span) = (self.place(scope), tokens::near(self.local(scope).name.span()));
+        self.keep_place(scope, slot, &self.place(scope))
+    }
+
+    pub(super) fn keep_place(
+        &self,
+        scope: ScopeId,
+        slot: usize,
+        place: &TokenStream,
+    ) -> TokenStream {
+        let span = tokens::near(self.local(scope).name.span());
         // rustc cannot tell a closure's traits until it has checked the whole function.
         let sort = match (self.local(scope).closure, self.graph.scopes[scope].may_borrow) {
             (Some(true), _) => quote!(always),

@@ -56,12 +56,17 @@ pub struct Variant {
 }
 
 impl Variant {
+    pub fn field(&self, scope: ScopeId, restore: Restore) -> Option<&Field> {
+        self.fields.iter().find(|field| (field.scope, field.restore) == (scope, restore))
+    }
+
     fn saved<'a>(&'a self, program: &'a Program, graph: &Graph) -> SavedVariant<'a> {
         let field = |field: &'a Field| {
             let local = &program.locals[graph.scopes[field.scope].local];
             (&field.name, local, matches!(field.restore, Restore::Slot(_)))
         };
-        SavedVariant { name: &self.name, fields: self.fields.iter().map(field).collect() }
+        let named = self.fields.iter().filter(|field| field.restore != Restore::Lodged);
+        SavedVariant { name: &self.name, fields: named.map(field).collect() }
     }
 }
 
@@ -131,10 +136,12 @@ impl State {
             let is_field = |pass, restore| {
                 matches!(
                     (pass, restore),
-                    (0, Restore::Resident) | (1, Restore::Saved | Restore::Slot(_))
+                    (0, Restore::Resident)
+                        | (1, Restore::Saved | Restore::Slot(_))
+                        | (2, Restore::Lodged)
                 )
             };
-            for (scope, restore) in [0, 1].into_iter().flat_map(|pass| {
+            for (scope, restore) in [0, 1, 2].into_iter().flat_map(|pass| {
                 variant
                     .restores
                     .iter()
@@ -142,15 +149,19 @@ impl State {
                     .filter(move |(_, restore)| is_field(pass, *restore))
             }) {
                 let local = &program.locals[graph.scopes[scope].local];
-                let slot = if let Restore::Slot(slot) = restore { Some(slot) } else { None };
+                let (slot, suffix) = match restore {
+                    Restore::Lodged if local.loan.is_some() => continue,
+                    Restore::Lodged => (Some(usize::MAX - type_of.len()), "Lent"),
+                    Restore::Slot(slot) => (Some(slot), "Kept"),
+                    _ => (None, ""),
+                };
                 let is_saved_array = local.is_long_array && slot.is_none() && function.uses_serde();
                 // Without its number, a hidden local keeps its name in saves when another is added.
                 let (name, is_hidden) = (local.name.to_string(), local.role != Role::User);
                 let local = name.trim_end_matches(|char: char| is_hidden && char.is_ascii_digit());
-                let ty = type_of.entry((scope, slot)).or_insert_with(|| {
-                    types
-                        .name(&(upper_camel_case(local) + if slot.is_some() { "Kept" } else { "" }))
-                });
+                let ty = type_of
+                    .entry((scope, slot))
+                    .or_insert_with(|| types.name(&(upper_camel_case(local) + suffix)));
                 fields.push(Field {
                     name: names.name(local),
                     ty: ty.clone(),
@@ -193,24 +204,39 @@ impl State {
 
     /// A pattern that binds at most the child.
     pub fn peek(&self, piece: PieceId, child: Option<&Ident>) -> TokenStream {
+        self.peek_with(piece, child, &quote!(), &quote!())
+    }
+
+    /// One that also has these patterns for fields.
+    pub fn peek_with(
+        &self,
+        piece: PieceId,
+        child: Option<&Ident>,
+        residents: &TokenStream,
+        fields: &TokenStream,
+    ) -> TokenStream {
         let own =
             child.zip(self.variants[piece].child.as_ref()).map(|(binding, Field { name, .. })| {
                 if name == binding { quote!(#binding,) } else { quote!(#name: #binding,) }
             });
         let (name, variant) = (&self.name, &self.variants[piece].name);
         match self.inner_of(piece) {
-            Some(inner) => quote!(#name::Running { at: #inner::#variant { #own .. }, .. }),
-            None => quote!(#name::#variant { #own .. }),
+            Some(inner) => {
+                quote!(#name::Running { at: #inner::#variant { #own #fields .. }, #residents .. })
+            }
+            None => quote!(#name::#variant { #own #fields .. }),
         }
     }
 
     pub fn start(&self, function: &Function) -> TokenStream {
-        let fields = self.variants[0].fields.iter().zip(&function.parameters).map(
-            |(Field { name, .. }, parameter)| {
+        let fields = self.variants[0]
+            .fields
+            .iter()
+            .zip(function.parameters.iter().filter(|p| !p.is_loan))
+            .map(|(Field { name, .. }, parameter)| {
                 let received = &parameter.received;
                 if name == received { quote!(#received) } else { quote!(#name: #received) }
-            },
-        );
+            });
         self.variant(0, &quote!(), &quote!(#(#fields),*))
     }
 
@@ -289,11 +315,41 @@ impl State {
         let (resting, passing) = (listed(false, true), listed(false, false));
         let enums = quote!(#derive enum #name<#(#parameters),*> { #resting #running Finished, Panicked, #passing } #inner);
         let traits = derived_traits(function, &quote!(co_rt));
+        let loaded = |bound: TokenStream| match bound.to_string().ends_with("Deserialize") {
+            true => quote!(co_rt::derived::Load),
+            false => bound,
+        };
+        let traits: Vec<_> = traits.into_iter().map(loaded).collect();
         let check =
             (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
+        let owned = self.owned(function, graph, &parameters);
         let feature = uses_serde.then(|| quote!(co_rt::require_serde_feature!();));
         let description = self.description(function, program, graph, &parameters, saved.as_ref());
-        quote!(#feature #enums #description #check)
+        quote!(#feature #enums #description #owned #check)
+    }
+
+    /// Tells a parent that could do without lending whether it is sure to work.
+    fn owned(
+        &self,
+        function: &Function,
+        graph: &Graph,
+        parameters: &[&Ident],
+    ) -> Option<TokenStream> {
+        let has_child = self.variants.iter().any(|variant| variant.child.is_some());
+        let is_in_any_world = function.yields.is_none() && function.world().is_none();
+        if !function.takes_loans() || has_child && (is_in_any_world || function.is_generic()) {
+            return None;
+        }
+        let in_doubt = self.variants.iter().zip(&graph.pieces).flat_map(|(variant, piece)| {
+            let fields = variant.fields.iter();
+            let fields =
+                fields.filter(|field| function.is_generic() || graph.scopes[field.scope].from_loan);
+            fields.chain(variant.child.iter().filter(|_| piece.child_from_loan))
+        });
+        let (name, in_doubt) = (&self.name, Self::parameters(in_doubt));
+        Some(
+            quote!(impl<#(#parameters),*> co_rt::Owned for #name<#(#parameters),*> where #(#in_doubt: co_rt::Owned),* {}),
+        )
     }
 
     /// See the runtime's `Function`.
@@ -348,12 +404,16 @@ impl State {
             .iter()
             .filter_map(|&piece| self.variants[piece].child.as_ref())
             .map(|child| &child.ty);
-        let patterns: Vec<_> = calls.iter().map(|&piece| self.peek(piece, Some(&child))).collect();
         let mut methods = Vec::new();
         for (method, mutability) in [(quote!(child), quote!()), (quote!(child_mut), quote!(mut))]
             .into_iter()
             .filter(|_| !calls.is_empty())
         {
+            let is_listed = |&&piece: &&usize| {
+                mutability.is_empty() || graph.pieces[piece].origin.branch().is_none()
+            };
+            let patterns =
+                calls.iter().filter(is_listed).map(|&piece| self.peek(piece, Some(&child)));
             methods.push(quote! {
                 fn #method(&#mutability self) -> co_rt::Option<&#mutability dyn co_rt::Child<#world>> {
                     match self { #(#patterns => co_rt::Some(#child),)* _ => co_rt::None }

@@ -7,10 +7,11 @@ use syn::Lifetime;
 use super::Emitter;
 use super::pieces::as_block;
 use super::relays::Relays;
+use super::state::Field;
 use crate::flow::{Graph, Origin, PieceId};
-use crate::layout::Layout;
+use crate::layout::{Layout, Restore};
 use crate::tokens::{hygienic, located, returned_name, step_name};
-use crate::tree::Jump;
+use crate::tree::{Branch, Jump};
 use crate::types;
 
 /// The form of the `match`. LLVM threads no jump through the head of a loop, so two kinds of body
@@ -179,7 +180,14 @@ impl Emitter<'_> {
                 .map(|&relay| self.in_round(true, self.state.variant(relay, &residents, &own)));
             return (quote!(#whole #(| #relays)*), quote!(#first #code));
         }
-        let (poll, peek) = (self.poll(piece), self.state.peek(piece, Some(&hygienic("child"))));
+        let (poll, mut lenders) = (self.poll(piece), [quote!(), quote!()]);
+        for (scope, restore) in self.lenders(piece) {
+            if let Some(Field { name, .. }) = self.state.variants[piece].field(scope, restore) {
+                let saved = Self::waiting_name(name);
+                lenders[usize::from(restore != Restore::Resident)].extend(quote!(#name: #saved,));
+            }
+        }
+        let peek = self.state.peek_with(piece, Some(&hygienic("child")), &lenders[0], &lenders[1]);
         let take = match self.state.inner.as_ref().filter(|_| self.layout.variants[piece].in_place)
         {
             Some(inner) => {
@@ -197,29 +205,54 @@ impl Emitter<'_> {
         (self.in_round(is_resting, peek), quote!(#first #poll #take #code))
     }
 
+    /// What a generator passes on of its context.
+    fn forwarded_context(&self, span: Span) -> TokenStream {
+        let context = self.function.context_name();
+        match self.function.context.as_ref().map(|lent| types::unwrapped(&lent.ty)) {
+            None => quote_spanned!(span=> ()),
+            Some(syn::Type::Reference(syn::TypeReference {
+                lifetime: None, mutability, ..
+            })) => {
+                quote_spanned!(span=> &#mutability *#context)
+            }
+            Some(_) => quote_spanned!(span=> co_rt::Forward(&#context)),
+        }
+    }
+
     /// Resumes the child where it is, and goes on only once that has returned.
     fn poll(&mut self, piece: PieceId) -> Option<TokenStream> {
         let field = self.state.variants[piece].child.clone()?;
-        let (child, step, returned) = (hygienic("child"), step_name(), returned_name());
+        let (child, step, returned) = (
+            hygienic("child"),
+            step_name(),
+            returned_name(&self.function.names, self.graph.pieces[piece].span),
+        );
         let span = crate::tokens::near(self.graph.pieces[piece].span);
-        let context = self.function.context_name();
-        let call = match (&self.function.yields, &self.function.context) {
-            (None, _) => {
-                let frame = self.function.frame_name();
-                let call =
-                    hygienic(if self.program.has_defer { "call_unless_stopping" } else { "call" });
-                let arguments = located(quote!(#child, #context, #frame), span);
-                quote!(#step.#call(#arguments))
+        let (context, frame) = (self.function.context_name(), self.function.frame_name());
+        let (branch, mut before) = (self.branch(piece), TokenStream::new());
+        self.piece = piece;
+        before.extend(branch.map(|branch| self.reach_lenders(piece, branch)));
+        let call = if self.function.yields.is_some() {
+            let context = self.forwarded_context(span);
+            let call = located(quote_spanned!(span=> #step.delegate(#child, #context)), span);
+            match branch {
+                Some(Branch::Borrower(borrower)) => self.delegation(borrower, &call, &context),
+                _ => call,
             }
-            (_, None) => quote_spanned!(span=> #step.delegate(#child, ())),
-            (_, Some(lent)) => match types::unwrapped(&lent.ty) {
-                syn::Type::Reference(syn::TypeReference { lifetime: None, mutability, .. }) => {
-                    quote_spanned!(span=> #step.delegate(#child, &#mutability *#context))
-                }
-                _ => quote_spanned!(span=> #step.delegate(#child, co_rt::Forward(&#context))),
-            },
+        } else {
+            let driver = branch.map(|branch| self.driver(branch, &mut before)).into_iter();
+            let call = hygienic(match (branch, self.program.has_defer) {
+                (Some(_), _) => "drive",
+                (None, true) => "call_unless_stopping",
+                (None, false) => "call",
+            });
+            let arguments =
+                [quote!(#child,), quote!(#context, #frame)].map(|part| located(part, span));
+            let [first, last] = arguments;
+            located(quote!(#step.#call(#first #(#driver,)* #last)), span)
         };
-        let call = located(call, span);
+        self.lent.clear();
+        let call = if before.is_empty() { call } else { quote!({ #before #call }) };
         let check = self.derive_check(&field, &quote_spanned!(span=> *#child), span);
         let suspend = self.jump(Jump::Stop, None, Span::call_site());
         let is_running = self.program.has_defer.then(|| quote!(&& !#step.is_stopping()));

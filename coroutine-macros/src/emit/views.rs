@@ -5,8 +5,8 @@ use crate::flow::{Event, Use};
 use crate::layout::{Restore, ScopeId};
 use crate::pattern::{self};
 use crate::tokens;
-use crate::tree::{Check, Expr, Points, View};
-use proc_macro2::{Ident, TokenStream};
+use crate::tree::{Check, Expr, LocalId, Points, Recipe, View};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::rc::Rc;
 use syn::Pat;
@@ -14,40 +14,81 @@ use syn::Pat;
 impl Emitter<'_> {
     /// Borrows again what `view` borrowed, for those of its variables that this piece needs.
     pub(super) fn remake(&mut self, scope: ScopeId, view: &Rc<View>) -> TokenStream {
+        let (program, graph) = (self.program, self.graph);
         let restores = &self.layout.variants[self.piece].restores;
         let is_needed = |name: &Ident| {
             restores.iter().any(|&(other, restore)| {
-                let other = self.local(other);
+                let other = &program.locals[graph.scopes[other].local];
                 matches!(restore, Restore::Remade { .. })
                     && other.name == *name
                     && other.view.as_ref().is_some_and(|own| Rc::ptr_eq(own, view))
             })
         };
+        let checks = self.check_view(scope, view, None);
+        let again = self.bind_again(view, tokens::near(self.local(scope).name.span()), is_needed);
+        quote!(#checks #again)
+    }
+
+    /// The requirements for making `view` again, which only count if the answer `applies` is `Yes`.
+    pub(super) fn check_view(
+        &mut self,
+        scope: ScopeId,
+        view: &View,
+        applies: Option<&TokenStream>,
+    ) -> TokenStream {
+        let (span, mut code) = (tokens::near(self.local(scope).name.span()), TokenStream::new());
+        let applies = applies.map(|applies| quote!(; if #applies));
+        for (check, place) in &view.checks {
+            let is_of_place =
+                matches!(check, Check::Transparent | Check::Standard | Check::Unmoved);
+            if *check == Check::Unchanged && self.may_change(scope, place) {
+                let message = "this borrow would have to be looked up again after the suspension, \
+                               and this may have changed by then: look it up by a copy";
+                code.extend(syn::Error::new(place.span, message).into_compile_error());
+            }
+            let may_have_moved = is_of_place && self.may_be_repointed(scope, place);
+            let place = self.expr(place);
+            for requirement in
+                check.requirement().into_iter().chain(may_have_moved.then(|| quote!(not_repointed)))
+            {
+                code.extend(quote_spanned!(span=> co_rt::require!(#requirement, #place #applies);));
+            }
+        }
+        code
+    }
+
+    /// The `let` that binds those variables of `view` that are needed.
+    pub(super) fn bind_again(
+        &mut self,
+        view: &View,
+        span: Span,
+        is_needed: impl Fn(&Ident) -> bool,
+    ) -> TokenStream {
         let pat = pattern::erased(&view.pattern, |name| {
             !is_needed(&name.ident)
                 && (matches!(view.pattern, Pat::Ident(_)) || !pattern::looks_constant(name))
         });
-        let (is_name, span) =
-            (matches!(pat, Pat::Ident(_)), tokens::near(self.local(scope).name.span()));
-        let mut code = TokenStream::new();
-        for (check, place) in &view.checks {
-            let may_have_moved = *check != Check::Position && self.may_be_repointed(scope, place);
-            let place = self.expr(place);
-            let requirement = match check {
-                Check::Transparent => Some(quote!(transparent)),
-                Check::Standard => Some(quote!(standard)),
-                Check::Position => Some(quote!(position)),
-                Check::Unmoved => None,
-            };
-            for requirement in
-                requirement.into_iter().chain(may_have_moved.then(|| quote!(not_repointed)))
-            {
-                code.extend(quote_spanned!(span=> co_rt::require!(#requirement, #place);));
-            }
-        }
         let (source, ty) = (self.expr(&view.source), view.ty.iter());
-        let otherwise = (!is_name).then(|| quote!(else { co_rt::never() }));
-        quote_spanned!(span=> #code #[allow(irrefutable_let_patterns, unused_mut, unused_parens)] let #pat #(: #ty)* = #source #otherwise;)
+        let otherwise = (!matches!(pat, Pat::Ident(_))).then(|| quote!(else { co_rt::never() }));
+        quote_spanned!(span=> #[allow(irrefutable_let_patterns, unused_mut, unused_parens)] let #pat #(: #ty)* = #source #otherwise;)
+    }
+
+    /// What a variant holds of a local: nothing, if its recipe can make it again.
+    pub(super) fn shed(&self, scope: ScopeId) -> TokenStream {
+        let (place, recipe) = (self.place(scope), self.local(scope).recipe.as_ref());
+        match recipe.filter(|_| self.layout.recipes.contains(&scope)) {
+            Some(Recipe { witness, .. }) => quote!(co_rt::like!(#witness).shed(#place)),
+            None => place,
+        }
+    }
+
+    /// The local that [`shed`](Self::shed) has made `saved` of.
+    pub(super) fn unshed(&mut self, scope: ScopeId, saved: &Ident) -> TokenStream {
+        let local = self.local(scope);
+        let Recipe { view, witness, .. } = local.recipe.as_ref().expect("it has been shed");
+        let (name, span) = (&local.name, tokens::near(local.name.span()));
+        let again = self.bind_again(view, span, |other| other == name);
+        quote_spanned!(span=> co_rt::unshed!(#witness, #saved, { #again #name }))
     }
 
     /// If `place` is a reference, whether it could be pointed elsewhere while the view in `scope`,
@@ -61,6 +102,15 @@ impl Emitter<'_> {
         {
             return false;
         }
+        self.is_changed_under(scope, root)
+    }
+
+    fn may_change(&self, scope: ScopeId, key: &Expr) -> bool {
+        key.local().is_some_and(|key| self.is_changed_under(scope, key))
+    }
+
+    /// Whether `root` may be changed while the view in `scope` is in use.
+    fn is_changed_under(&self, scope: ScopeId, root: LocalId) -> bool {
         let view = &self.graph.scopes[scope];
         let last_use = view.uses.last().copied().unwrap_or(view.nodes.start);
         let is_in_loop = self.graph.nodes[view.nodes.start..last_use]

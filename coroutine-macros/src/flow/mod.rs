@@ -13,7 +13,7 @@ pub use build::build;
 use proc_macro2::{Ident, Span, TokenStream};
 
 use crate::pattern::Pattern;
-use crate::tree::{Jump, LocalId, NodeId, Suspension};
+use crate::tree::{Branch, Expr, Jump, LocalId, NodeId, Suspension};
 
 pub type PieceId = usize;
 
@@ -77,7 +77,12 @@ pub enum Origin<'a> {
     Join,
 }
 
-impl Origin<'_> {
+impl<'a> Origin<'a> {
+    /// What its call lends.
+    pub fn branch(self) -> Option<&'a Branch> {
+        if let Self::Suspension(suspension) = self { suspension.branch.as_deref() } else { None }
+    }
+
     pub fn is_call(self) -> bool {
         matches!(self, Self::Suspension(Suspension { is_call: true, .. }))
     }
@@ -100,6 +105,8 @@ pub struct Piece<'a> {
     pub ends: bool,
     /// It calls something, which for all that a macro knows never returns.
     pub may_diverge: bool,
+    /// Its child was made of something that may hold a loan.
+    pub child_from_loan: bool,
 }
 
 pub struct Scope {
@@ -109,7 +116,19 @@ pub struct Scope {
     pub initialised: bool,
     /// Its value may hold a borrow of the context or of another local.
     pub may_borrow: bool,
+    /// Its value may hold a loan.
+    pub from_loan: bool,
     pub uses: Vec<usize>,
+}
+
+/// A field that is used by value, or a pattern that leaves a part of a local behind unnamed.
+pub struct PartMove {
+    /// The expression or the pattern.
+    pub site: NodeId,
+    pub scope: usize,
+    /// The last node of the move.
+    pub node: usize,
+    pub place: Expr,
 }
 
 /// The pieces that run into a join or back to a loop's head, each with its exit node.
@@ -135,6 +154,9 @@ pub struct Graph<'a> {
     pub repeats: HashMap<NodeId, Meeting>,
     /// The `=` that each assigning node belongs to.
     pub assignments: HashMap<usize, NodeId>,
+    /// The fields that a use goes through, where it is not of the whole local.
+    pub paths: HashMap<usize, Vec<String>>,
+    pub part_moves: Vec<PartMove>,
     /// Whether control can run off the end of the body.
     pub falls_off: bool,
     /// Uses inside macros and `move` closures, where a local cannot be replaced by a reference.

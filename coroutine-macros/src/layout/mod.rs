@@ -1,6 +1,7 @@
 //! Gathers the fate of each local into the variants of the enum, and into the statements that the
 //! emitter has to add.
 
+mod parts;
 mod residents;
 
 use std::collections::{HashMap, HashSet};
@@ -11,7 +12,7 @@ use syn::Error;
 use crate::flow::{Edge, Event, Graph, PieceId, Scope, Use};
 use crate::function::Function;
 use crate::ownership::{Doubt, Fate, Status};
-use crate::tree::{NodeId, Points, Program, Role, id};
+use crate::tree::{Expr, NodeId, Points, Program, Role, id};
 
 /// A scope's index in the graph.
 pub type ScopeId = usize;
@@ -28,14 +29,23 @@ pub enum Restore {
     Remade {
         named: bool,
     },
+    /// It is the parameter with this index, in the list of loans.
+    Loan(usize),
+    /// It is not used again, so it is only stored if it turns out to be lent to the child.
+    Lodged,
     /// It is assigned in this piece.
     Declared,
 }
 
 impl Restore {
+    /// Whether it gives the local a value.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Saved | Self::Resident | Self::Remade { .. } | Self::Loan(_))
+    }
+
     /// Whether the variant has a field for it.
     pub fn is_field(self) -> bool {
-        matches!(self, Self::Saved | Self::Resident | Self::Slot(_))
+        matches!(self, Self::Saved | Self::Resident | Self::Slot(_) | Self::Lodged)
     }
 }
 
@@ -61,6 +71,8 @@ pub struct Carried<'a> {
     pub alias: Option<Ident>,
     /// Variables that give it, or a closure's parameters and result, one type in all pieces.
     pub witnesses: Vec<Ident>,
+    /// A variable that has its type, if it is lodged anywhere.
+    pub lodged: Option<Ident>,
     /// A later piece declares it again, so the first may well not use it.
     pub is_declared: bool,
 }
@@ -75,6 +87,12 @@ pub struct Layout<'a> {
     pub fills: HashMap<(Edge, PieceId), Vec<(ScopeId, usize)>>,
     /// Patterns that take a local apart, and the slot for their leftovers.
     pub splits: HashMap<NodeId, (ScopeId, Option<usize>)>,
+    /// The fields and patterns that leave an empty value in a local, with the place that each is of.
+    pub takes: HashMap<NodeId, &'a Expr>,
+    /// Those locals.
+    pub emptied: HashSet<ScopeId>,
+    /// The locals whose recipes are used.
+    pub recipes: HashSet<ScopeId>,
     /// Slots that an assignment has to empty.
     pub clears: HashMap<NodeId, Vec<(ScopeId, usize)>>,
 }
@@ -82,7 +100,7 @@ pub struct Layout<'a> {
 pub fn lay_out<'a>(
     function: &Function,
     program: &Program,
-    graph: &Graph<'a>,
+    graph: &'a Graph<'a>,
     errors: &mut Vec<Error>,
 ) -> Layout<'a> {
     let variants = graph.pieces.iter().map(|_| Variant::default()).collect();
@@ -96,6 +114,7 @@ pub fn lay_out<'a>(
         layout: Layout { variants, ..Layout::default() },
     };
     planner.choose_residents();
+    planner.choose_taken_parts();
     for index in 0..graph.scopes.len() {
         planner.place(index);
     }
@@ -105,7 +124,7 @@ pub fn lay_out<'a>(
 struct Planner<'a, 'b> {
     function: &'b Function,
     program: &'b Program,
-    graph: &'b Graph<'a>,
+    graph: &'a Graph<'a>,
     errors: &'b mut Vec<Error>,
     cuts: Vec<usize>,
     layout: Layout<'a>,
@@ -124,9 +143,10 @@ impl<'a> Planner<'a, '_> {
     fn place(&mut self, index: ScopeId) {
         let (graph, scope) = (self.graph, &self.graph.scopes[index]);
         let (local, cuts) = (&self.program.locals[scope.local], self.cuts_in(scope).to_vec());
-        let is_parameter = self.program.parameters.contains(&scope.local);
-        if is_parameter {
-            self.layout.variants[0].restores.push((index, Restore::Saved));
+        if let Some(position) = self.program.parameters.iter().position(|&p| p == scope.local) {
+            let is_loan = self.function.parameters[position].is_loan;
+            let restore = if is_loan { Restore::Loan(position) } else { Restore::Saved };
+            self.layout.variants[0].restores.push((index, restore));
         }
         if cuts.is_empty() && local.role != Role::Lent {
             return;
@@ -147,9 +167,11 @@ impl<'a> Planner<'a, '_> {
             self.check_in_place(scope, &fate);
         }
         self.check_assignments(scope);
+        self.choose_recipe(index, &fate);
         let filled = self.record_moves(index, &fate);
         let used: HashSet<_> = scope.uses.iter().map(|&node| graph.nodes[node].piece).collect();
         let (mut is_restored, mut is_declared, mut is_needed) = (false, false, !filled.is_empty());
+        let mut is_lodged = false;
         for cut in cuts {
             let piece = graph.nodes[cut].piece;
             let mut restores = Vec::new();
@@ -160,7 +182,7 @@ impl<'a> Planner<'a, '_> {
                 restores.push(match local.view {
                     Some(_) => Restore::Remade { named: fate.is_named_after(cut) },
                     None if is_resident => Restore::Resident,
-                    None => Restore::Saved,
+                    None => local.loan.map_or(Restore::Saved, Restore::Loan),
                 });
             } else if used.contains(&piece) {
                 is_declared = true;
@@ -177,6 +199,18 @@ impl<'a> Planner<'a, '_> {
                 } else if filled.contains(&(piece, slot)) {
                     restores.push(Restore::EmptySlot(slot));
                 }
+            }
+            let is_lent = graph.pieces[piece]
+                .origin
+                .branch()
+                .is_some_and(|branch| branch.needs().contains(&scope.local));
+            if is_lent
+                && !fate.is_live_after(cut)
+                && local.view.is_none()
+                && !self.layout.recipes.contains(&index)
+            {
+                is_lodged = true;
+                restores.push(Restore::Lodged);
             }
             is_needed |= !restores.is_empty();
             self.layout.variants[piece]
@@ -204,10 +238,31 @@ impl<'a> Planner<'a, '_> {
                 witnesses: (0..arity.map_or(usize::from(needs_witness), |arity| arity + 1))
                     .map(|_| fresh("type"))
                     .collect(),
+                lodged: is_lodged.then(|| fresh("type")),
                 doubts: fate.doubts,
                 is_declared,
             };
             self.layout.carried.insert(index, carried);
+        }
+    }
+
+    /// A recipe is used if all that it needs is there wherever the local is.
+    fn choose_recipe(&mut self, index: ScopeId, fate: &Fate) {
+        let (graph, scope) = (self.graph, &self.graph.scopes[index]);
+        let Some(recipe) = &self.program.locals[scope.local].recipe else { return };
+        let has_needs = |&cut: &usize| {
+            let restores = &self.layout.variants[graph.nodes[cut].piece].restores;
+            let is_there = |need: &_| {
+                restores
+                    .iter()
+                    .any(|&(other, how)| graph.scopes[other].local == *need && how.is_live())
+            };
+            let branch = graph.pieces[graph.nodes[cut].piece].origin.branch();
+            let is_tested = branch.is_some_and(|branch| branch.tested().contains(&scope.local));
+            !fate.is_live_after(cut) || !is_tested && recipe.view.needs.iter().all(is_there)
+        };
+        if self.cuts_in(scope).iter().all(has_needs) {
+            self.layout.recipes.insert(index);
         }
     }
 

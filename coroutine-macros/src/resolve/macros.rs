@@ -10,7 +10,9 @@ use syn::{Error, Macro, MacroDelimiter, Token};
 use super::{Enclosure, Meaning, Resolver};
 use crate::site::Site;
 use crate::tokens;
-use crate::tree::{Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension};
+use crate::tree::{
+    Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension, branch_positions,
+};
 use crate::types::lists;
 
 const FORMATTING: &str = "eprint eprintln format format_args print println write writeln";
@@ -128,10 +130,7 @@ impl Resolver<'_> {
                 }
                 None => Ok(self.opaque(call, kind, None)),
             },
-            _ => {
-                let call = self.opaque(call, MacroKind::Declaring, ours);
-                Ok(self.catch_early_return(&name, call))
-            }
+            _ => Ok(self.opaque(call, MacroKind::Declaring, ours)),
         };
         resolved.unwrap_or_else(|error| self.error(error.span(), &error.to_string()))
     }
@@ -155,39 +154,6 @@ impl Resolver<'_> {
             #[allow(warnings, clippy::all, clippy::pedantic, clippy::restriction)]
             const _: fn() = || { use co_rt::standard_macros::*; _ = #ident!(#arguments); };
         });
-    }
-
-    /// A macro such as `bail!` has to return from a closure whose type is not the function's. It
-    /// gets a closure of its own, which returns only errors, and those are passed on with `?`.
-    fn catch_early_return(&mut self, name: &str, call: Expr) -> Expr {
-        let is_any = |words| name.split('_').any(|word| lists(words, &word));
-        let has_jump = call.any(&|expr| matches!(expr.kind, Kind::Jump(..) | Kind::Try(_)));
-        if self.function.returns_natively()
-            || self.enclosure.is_some()
-            || has_jump
-            || !is_any("bail ensure try tri")
-        {
-            return call;
-        }
-        let (output, span) = (crate::types::nameable(&self.function.output), call.span);
-        let caught = Expr::op(Shape::Intercepted, span, vec![(Access::Value, call)], move |call| {
-            quote! {
-                co_rt::catch_error::<#output, _>(#[allow(unreachable_code, semicolon_in_expressions_from_macros)] || {
-                    co_rt::Ok(co_rt::WentOn(#(#call)*))
-                })
-            }
-        });
-        let value = Expr::new(Kind::Try(Box::new(caught)), span);
-        if !is_any("bail") {
-            return value;
-        }
-        let shape = Shape::Macro(MacroKind::Diverging);
-        Expr::op(
-            shape,
-            span,
-            vec![(Access::Value, value)],
-            |value| quote!(co_rt::absurd(#(#value)*)),
-        )
     }
 
     pub(super) fn refuse_if_enclosed(&mut self, span: Span, name: &str) -> Option<Expr> {
@@ -242,6 +208,10 @@ impl Resolver<'_> {
             return Ok(polling);
         }
         let operand = match (arguments.pop(), &self.function.yields) {
+            (Some(mut operand), None) if name == "yield_from" => {
+                mark_conditions(&mut operand);
+                self.expr(operand)
+            }
             (Some(operand), _) => self.expr(operand),
             (None, Some(_)) => Expr::new(Kind::Literal(quote_spanned!(span=> ())), span),
             (None, None) => Expr::verbatim(quote!(co_rt::Wait::next_frame())),
@@ -254,6 +224,9 @@ impl Resolver<'_> {
             site: Site { own: self.site.own.word(&name).add(source.clone()), ..self.site },
             source,
             loops: self.loops.iter().cloned().collect(),
+            is_in_loop: self.targets.iter().any(|(_, is_loop)| *is_loop),
+            end: self.mentions,
+            branch: None,
         };
         Ok(Expr::new(Kind::Suspend(suspension), span))
     }
@@ -393,8 +366,8 @@ impl Resolver<'_> {
             self.errors.truncate(errors);
         }
         let is_jump = |expr: &Expr| matches!(expr.kind, Kind::Jump(..) | Kind::Try(_));
-        let reprinted =
-            parsed.as_ref().filter(|list| list.iter().any(|(_, e)| e.any(&is_jump))).map(Vec::len);
+        let has_jump = parsed.iter().flatten().any(|(_, e)| e.any(&is_jump));
+        let count = parsed.as_ref().map_or(0, Vec::len);
         let mut mentions = match parsed {
             Some(_) => self.format_captures(&call),
             None => self.mentioned_locals(call.tokens.clone()),
@@ -406,10 +379,11 @@ impl Resolver<'_> {
 
         let (around, original) = (around(&call), self.with_this(call.tokens));
         Expr::op(Shape::Macro(kind), call.path.span(), operands, move |parts| {
-            match reprinted.map(|count| &parts[..count]) {
-                Some(parts) => around(quote!(#(#parts),*)),
-                None => around(original.clone()),
-            }
+            let parts = &parts[..count];
+            // A local that is used in place has gained a `*`.
+            let stars = |tokens: TokenStream| tokens.to_string().matches('*').count();
+            let is_changed = has_jump || stars(quote!(#(#parts)*)) > stars(original.clone());
+            around(if is_changed { quote!(#(#parts),*) } else { original.clone() })
         })
     }
 
@@ -452,6 +426,27 @@ impl Resolver<'_> {
             tokens.into_iter().flat_map(flatten).collect()
         }
         self.mentioned_locals(literals(call.tokens.clone()).into_iter().collect())
+    }
+}
+
+/// Turns each `wait_until!(test)` that is a branch of `child` into `co_rt::Condition(|| test)`.
+fn mark_conditions(child: &mut syn::Expr) {
+    let syn::Expr::Call(call) = child else { return };
+    let syn::Expr::Path(callee) = &*call.func else { return };
+    let combinator = callee.path.segments.last().map(|last| last.ident.to_string());
+    let positions = combinator.and_then(|name| branch_positions(&name, call.args.len()));
+    for position in positions.into_iter().flatten() {
+        let branch = &mut call.args[position];
+        if let syn::Expr::Macro(wait) = branch
+            && lists("wait_until wait_while", &name(&wait.mac))
+            && let Ok([test]) = arguments(&wait.mac).as_deref()
+        {
+            let test =
+                if name(&wait.mac) == "wait_while" { quote!(!(#test)) } else { quote!(#test) };
+            *branch = syn::parse_quote_spanned!(wait.mac.path.span()=> co_rt::Condition(|| #test));
+        } else {
+            mark_conditions(branch);
+        }
     }
 }
 

@@ -54,6 +54,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         targets: Vec::new(),
         enclosure: None,
         depth: 0,
+        mentions: 0,
         loops: Vec::new(),
         site: Site::TOP,
         tracks_site: function.uses_serde(),
@@ -98,6 +99,8 @@ struct Resolver<'a> {
     enclosure: Option<Enclosure>,
     /// How many blocks are open.
     depth: usize,
+    /// How often locals have been mentioned so far.
+    mentions: usize,
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
     /// Where the code that is being resolved stands. It is kept only for saves, and not inside code
@@ -151,7 +154,9 @@ impl Resolver<'_> {
         let hygiene = (meanings.len() > 1).then(|| tokens::hygiene(name.span()));
         let exact = meanings.iter().rfind(|(other, _)| Some(*other) == hygiene);
         let (_, Meaning::Local(local)) = exact.or(meanings.last())? else { return None };
-        self.program.locals[*local].mentioned = true;
+        self.mentions += 1;
+        self.program.locals[*local].mentions += 1;
+        self.program.locals[*local].last_mention = self.mentions;
         Some((*local, name))
     }
 
@@ -188,7 +193,7 @@ impl Resolver<'_> {
         let local = &mut self.program.locals[local];
         (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
         local.is_long_array = types::is_long_array(ty);
-        local.ty = Some(ty.clone());
+        (local.ty, local.is_collection) = (Some(ty.clone()), types::is_collection(ty));
         if let Type::Reference(reference) = types::unwrapped(ty) {
             local.points = if reference.mutability.is_some() {
                 Points::Reference { unique: true }
@@ -219,6 +224,9 @@ impl Resolver<'_> {
             self.program.add_local(Local { mutable: true, ..Local::new(name, Role::Hidden) })
         });
         self.annotate(whole, &parameter.ty);
+        if parameter.is_loan && !self.program.locals[whole].mutable {
+            self.program.locals[whole].loan = Some(self.program.parameters.len());
+        }
         self.program.parameters.push(whole);
         let Local { name, mutable, plain, .. } = &self.program.locals[whole];
         // It has to drop before the variables of an earlier pattern, so it is declared after them.
@@ -293,6 +301,7 @@ impl Resolver<'_> {
         };
         let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
         let is_long_array = init.as_ref().is_some_and(types::makes_long_array);
+        let is_collection = init.as_ref().is_some_and(types::makes_collection);
         let init = init.map(|init| self.expr(init));
         let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
         // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
@@ -308,6 +317,7 @@ impl Resolver<'_> {
         }
         if let Some(local) = pattern.single() {
             self.program.locals[local].is_long_array |= is_long_array;
+            self.program.locals[local].is_collection |= is_collection;
         }
         Let {
             attributes: statement.attrs,
@@ -394,9 +404,7 @@ impl Resolver<'_> {
             _ => unreachable!("only called for closures and async blocks"),
         });
         let own_locals = first_local..self.program.locals.len();
-        Expr::new(
-            Kind::Closure(Closure { by_move, arity, own_locals, head, body: Box::new(body) }),
-            span,
-        )
+        let (end, body) = (self.mentions, Box::new(body));
+        Expr::new(Kind::Closure(Closure { by_move, arity, own_locals, end, head, body }), span)
     }
 }

@@ -7,7 +7,7 @@ use syn::{BinOp, Expr as E, UnOp};
 
 use super::Resolver;
 use crate::tokens::group;
-use crate::tree::{Access, Expr, Kind, Shape};
+use crate::tree::{Access, Expr, Kind, Points, Shape};
 use crate::types;
 
 pub fn suffixed(shape: Shape, access: Access, operand: Expr, suffix: &impl ToTokens) -> Expr {
@@ -160,7 +160,7 @@ impl Resolver<'_> {
     }
 
     fn call(&mut self, expr: E) -> Expr {
-        let (shape, callee, infix, span, arguments) = match expr {
+        let (mut shape, callee, infix, span, arguments) = match expr {
             E::Call(call) => {
                 let segments: Vec<_> = match &*call.func {
                     E::Path(path) => {
@@ -185,7 +185,8 @@ impl Resolver<'_> {
                 args,
                 ..
             }) => {
-                let shape = Shape::Method { name: method.clone(), turbofish: turbofish.is_some() };
+                let (name, is_lookup) = (method.clone(), false);
+                let shape = Shape::Method { name, turbofish: turbofish.is_some(), is_lookup };
                 (
                     shape,
                     receiver,
@@ -197,11 +198,31 @@ impl Resolver<'_> {
             _ => unreachable!("only called for calls"),
         };
         let mut operands = vec![(Access::Receiver, self.expr(*callee))];
+        if let Shape::Method { name, is_lookup, .. } = &mut shape {
+            *is_lookup = self.looks_up(name, &operands[0].1, arguments.len());
+        }
         operands.append(&mut self.values(arguments));
         Expr::op(shape, operands[0].1.span, operands, move |parts| {
             let (callee, arguments) = (&parts[0], list(Delimiter::Parenthesis, span, &parts[1..]));
             quote!(#callee #infix #arguments)
         })
+    }
+
+    /// Many types have a `get` that gives an owned value, so its name alone is too little to go by.
+    fn looks_up(&self, method: &syn::Ident, receiver: &Expr, arguments: usize) -> bool {
+        let Some(root) = receiver.root().local().map(|root| &self.program.locals[root]) else {
+            return false;
+        };
+        let names = match arguments {
+            0 => "back back_mut first first_mut front front_mut last last_mut",
+            1 => "get get_mut",
+            _ => return false,
+        };
+        let is_collection = root.is_collection && receiver.local().is_some();
+        let borrows_local = method.to_string().ends_with("_mut") && root.points == Points::Unknown;
+        types::lists(names, method)
+            && (is_collection || borrows_local)
+            && (root.points != Points::Outside || root.loan.is_some())
     }
 
     fn binary(&mut self, binary: syn::ExprBinary) -> Expr {

@@ -6,10 +6,12 @@ use std::rc::Rc;
 use quote::quote;
 use syn::{Pat, Type};
 
-use super::obligations::{Spelling, check_path, require, spelling};
+use super::obligations::{Spelling, all_hold, check_path, spelling};
 use super::{Out, Spiller, wrapped};
 use crate::pattern::{self, Pattern};
-use crate::tree::{Access, Check, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt, View};
+use crate::tree::{
+    Access, Check, Expr, Kind, Let, Local, LocalId, Op, Points, Recipe, Role, Shape, Stmt, View,
+};
 use crate::types;
 
 /// Methods that only borrow a part of a standard type.
@@ -18,27 +20,30 @@ const ACCESSORS: &str =
 
 fn accessed(expr: &Expr) -> Option<&Expr> {
     match expr.as_op()? {
-        Op { shape: Shape::Method { name, .. }, operands, .. }
-            if operands.len() == 1 && types::lists(ACCESSORS, name) =>
-        {
-            Some(&operands[0].1)
+        Op { shape: Shape::Method { name, is_lookup, .. }, operands, .. } => {
+            let (receiver, arguments) = (&operands[0].1, &operands[1..]);
+            let unwraps = types::lists("expect unwrap", name)
+                && arguments.iter().all(|(_, message)| matches!(message.kind, Kind::Literal(_)))
+                && accessed(receiver).is_some();
+            let is_accessor = arguments.is_empty() && types::lists(ACCESSORS, name);
+            (*is_lookup || unwraps || is_accessor).then_some(receiver)
         }
         _ => None,
     }
 }
 
 /// The expression that `expr` borrows or projects from, if doing so again is harmless.
-fn inner(expr: &Expr) -> Option<&Expr> {
+pub fn inner(expr: &Expr) -> Option<&Expr> {
     let referent =
         || expr.as_op().filter(|op| op.shape == Shape::Reference).map(|op| &op.operands[0].1);
     expr.base().or_else(referent).or_else(|| accessed(expr))
 }
 
-fn steps(expr: &Expr) -> impl Iterator<Item = &Expr> {
+pub fn steps(expr: &Expr) -> impl Iterator<Item = &Expr> {
     std::iter::successors(Some(expr), |expr| inner(expr))
 }
 
-fn origin(expr: &Expr) -> &Expr {
+pub fn origin(expr: &Expr) -> &Expr {
     steps(expr).last().unwrap_or(expr)
 }
 
@@ -62,11 +67,16 @@ impl Spiller<'_> {
     /// Emits a `let` whose variables may be in scope at a suspension.
     pub(super) fn declare(&mut self, out: &mut Out, mut this: Let) {
         if let Some(init) = &mut this.init {
-            let is_guard = this.pattern.locals().all(|local| !self.program.locals[local].mentioned);
+            let is_guard =
+                this.pattern.locals().all(|local| self.program.locals[local].mentions == 0);
             if is_guard || self.reference_kind(init) == Some(true) {
                 make_units_values(init);
             }
             self.extend_temporaries(out, init, true);
+            if let (Some(local), Kind::Closure(closure)) = (this.pattern.single(), &mut init.kind) {
+                self.program.locals[local].is_spent_by_call = !closure.by_move;
+                self.let_closure_own(closure);
+            }
             if this.pattern.has_ref() {
                 self.materialise(out, init);
             }
@@ -161,9 +171,7 @@ impl Spiller<'_> {
         source: &mut Expr,
         patterns: impl IntoIterator<Item = &'p Pattern>,
     ) {
-        let is_own = origin(source).local().is_some_and(|root| {
-            !matches!(self.program.locals[root].points, Points::Outside | Points::IntoContext)
-        });
+        let is_own = origin(source).local().is_some_and(|root| self.can_borrow_again(root));
         let is_reference = self.reference_kind(source).is_some();
         if is_own
             && patterns
@@ -171,6 +179,15 @@ impl Spiller<'_> {
                 .any(|pattern| is_reference && !pattern.bindings.is_empty() || pattern.has_ref())
         {
             self.pin(out, source);
+        }
+    }
+
+    /// Whether borrows of `root` are taken again after a resume, rather than stored or refused.
+    pub(super) fn can_borrow_again(&self, root: LocalId) -> bool {
+        let root = &self.program.locals[root];
+        match root.points {
+            Points::Outside => root.loan.is_some() || root.recipe.is_some(),
+            points => points != Points::IntoContext,
         }
     }
 
@@ -199,10 +216,11 @@ impl Spiller<'_> {
         let expr = expr.unparenthesised();
         match (&expr.kind, expr.shape()) {
             (Kind::Op(op), Some(Shape::Reference)) => Some(op.operands[0].0 == Access::BorrowMut),
-            (_, Some(Shape::Method { name, .. }))
-                if accessed(expr).is_some() && origin(expr).local().is_some() =>
-            {
-                Some(name.to_string().starts_with("as_mut"))
+            (_, Some(Shape::Method { name, .. })) if origin(expr).local().is_some() => {
+                match accessed(expr)? {
+                    wrapper if types::lists("expect unwrap", name) => self.reference_kind(wrapper),
+                    _ => Some(name.to_string().contains("_mut")),
+                }
             }
             (Kind::Var(local, _), _) => match self.program.locals[*local].points {
                 Points::Reference { unique } => Some(unique),
@@ -234,6 +252,9 @@ impl Spiller<'_> {
         for local in pattern.locals() {
             self.program.locals[local].plain |= is_plain;
         }
+        if ty.is_none() {
+            self.describe_elements(out, pattern, source);
+        }
         if let Some(local) = pattern.single() {
             self.describe_variable(local, ty, source);
             if let Kind::Closure(_) = source.kind {
@@ -253,10 +274,14 @@ impl Spiller<'_> {
             points @ (Points::IntoContext | Points::Outside)
                 if !is_slot_itself || points == Points::IntoContext =>
             {
-                for (local, _) in borrows {
+                for &(local, _) in &borrows {
                     let local = &mut self.program.locals[local];
                     (local.plain, local.points) =
                         (true, if local.mutable { Points::Unknown } else { points });
+                }
+                if self.can_borrow_again(root) && pattern.is_unambiguous() {
+                    let view = self.view(&pattern.pat, ty, source, self.checks(source, ty));
+                    self.add_recipe(out, &borrows, &view, true);
                 }
             }
             // `let b = a;` moves a reference that is saved as it is.
@@ -264,13 +289,38 @@ impl Spiller<'_> {
                 && pattern.single().is_some()
                 && self.program.locals[root].view.is_none() => {}
             _ if pattern.is_unambiguous() => {
-                let mut checks = checks(source);
-                // The annotation may coerce through `Deref`.
-                let referent = inner(source).filter(|_| ty.is_some()).or(ty.and(Some(source)));
-                checks.extend(referent.map(|referent| (Check::Transparent, referent.clone())));
-                self.add_view(&borrows, &pattern.pat, ty, source, checks);
+                self.add_view(&borrows, &pattern.pat, ty, source, self.checks(source, ty));
             }
             _ => {}
+        }
+    }
+
+    /// The borrows in `let (a, b) = (&x, y);`.
+    fn describe_elements(&mut self, out: &mut Out, pattern: &Pattern, source: &Expr) {
+        let (Pat::Tuple(tuple), Some(Shape::List)) = (&pattern.pat, source.shape()) else { return };
+        let elements = source.kind.children();
+        for (pat, element) in
+            tuple.elems.iter().zip(&elements).filter(|_| tuple.elems.len() == elements.len())
+        {
+            // It is made again where its neighbours are in scope, and after they have been evaluated.
+            let is_stable = inner(element).is_some_and(|place| {
+                steps(place)
+                    .flat_map(|step| step.kind.children().into_iter().skip(1))
+                    .all(|index| matches!(index.kind, Kind::Literal(_)))
+            });
+            if let Pat::Ident(name) = pat
+                && let Some(local) = pattern.local(&name.ident)
+                && element.shape() == Some(&Shape::Reference)
+                && is_stable
+                && element.locals().iter().all(|&need| !self.program.locals[need].shadowed)
+            {
+                let own = Pattern {
+                    pat: pat.clone(),
+                    bindings: vec![(name.ident.clone(), local)],
+                    constants: Vec::new(),
+                };
+                self.describe(out, &own, None, element);
+            }
         }
     }
 
@@ -301,37 +351,27 @@ impl Spiller<'_> {
         }
     }
 
-    fn describe_closure(
-        &mut self,
-        local: LocalId,
-        pattern: &Pattern,
+    /// The locals that `expr` mentions, and all that their views need.
+    pub(super) fn needs(&self, expr: &Expr) -> Vec<LocalId> {
+        let mut needs = expr.locals();
+        for Local { view, recipe, .. } in expr.locals().iter().map(|&l| &self.program.locals[l]) {
+            let view = view.as_ref().or(recipe.as_ref().map(|recipe| &recipe.view));
+            needs.extend(view.iter().flat_map(|view| &view.needs));
+        }
+        needs.sort_unstable();
+        needs.dedup();
+        needs
+    }
+
+    pub(super) fn view(
+        &self,
+        pattern: &Pat,
         ty: Option<&Type>,
         source: &Expr,
-    ) {
-        let Kind::Closure(closure) = &source.kind else { return };
-        let mut checks = Vec::new();
-        closure.each_capture(Access::Value, &mut |_, access, place| {
-            let is_field_path =
-                |step: &&Expr| steps(step).all(|step| step.shape() != Some(&Shape::Index));
-            let paths =
-                steps(place).filter(is_field_path).skip(usize::from(access == Access::Write));
-            checks.extend(paths.map(|path| (Check::Unmoved, path.clone())));
-        });
-        let (mut captures, mut may_own) = (false, closure.by_move);
-        closure.each_capture(Access::Value, &mut |captured, access, _| {
-            captures = true;
-            may_own |=
-                matches!(access, Access::Value | Access::Receiver | Access::Base | Access::Opaque)
-                    && !self.program.locals[captured].plain;
-        });
-        if captures && !closure.by_move && closure.arity.is_some() && ty.is_none() {
-            let mutable = std::mem::take(&mut self.program.locals[local].mutable);
-            self.add_view(&[(local, false)], &pattern.pat, None, source, checks);
-            self.program.locals[local].mutable = mutable;
-        }
-        let local = &mut self.program.locals[local];
-        (local.points, local.plain) = (Points::Unknown, !(captures && may_own));
-        local.closure = Some(closure.by_move);
+        checks: Vec<(Check, Expr)>,
+    ) -> Rc<View> {
+        let (pattern, needs) = (pattern.clone(), self.needs(source));
+        Rc::new(View { pattern, ty: ty.cloned(), source: source.clone(), checks, needs })
     }
 
     pub(super) fn add_view(
@@ -342,20 +382,7 @@ impl Spiller<'_> {
         source: &Expr,
         checks: Vec<(Check, Expr)>,
     ) {
-        let mut needs = Vec::new();
-        source.each_use(Access::Value, &mut |local, _, _| {
-            needs.push(local);
-            needs.extend(self.program.locals[local].view.iter().flat_map(|view| &view.needs));
-        });
-        needs.sort_unstable();
-        needs.dedup();
-        let view = Rc::new(View {
-            pattern: pattern.clone(),
-            ty: ty.cloned(),
-            source: source.clone(),
-            checks,
-            needs,
-        });
+        let view = self.view(pattern, ty, source, checks);
         for &(local, unique) in borrows {
             let local = &mut self.program.locals[local];
             local.plain = true;
@@ -366,34 +393,60 @@ impl Spiller<'_> {
         }
     }
 
-    /// Has rustc explain, in our words, that a child cannot take `&local` from its parent.
-    pub(super) fn check_child(&mut self, out: &mut Out, child: &Expr) {
-        let Some(Op { shape: Shape::Call { .. } | Shape::Method { .. }, operands, .. }) =
-            child.as_op()
-        else {
+    /// Gives `borrows` the view as a recipe, and has rustc work out whether its checks hold.
+    pub(super) fn add_recipe(
+        &mut self,
+        out: &mut Out,
+        borrows: &[(LocalId, bool)],
+        view: &Rc<View>,
+        keeps_needs: bool,
+    ) {
+        if view.checks.iter().any(|(check, _)| *check == Check::Unchanged) {
             return;
-        };
-        for (_, argument) in &operands[1..] {
-            if let Some(Op { shape: Shape::Reference, operands, .. }) = argument.as_op()
-                && let Some(local) = operands[0].1.root().local()
-                && self.program.locals[local].points == Points::Unknown
-                && operands[0].1.local().is_some()
-            {
-                out.push(require(quote!(outlives_parent), &operands[0].1));
+        }
+        for &(local, _) in borrows {
+            if self.program.locals[local].mutable {
+                continue;
             }
+            let witness = self.function.names.fresh("is_borrowed_again");
+            let recipe = Recipe { view: view.clone(), witness: witness.clone(), keeps_needs };
+            self.program.locals[local].recipe = Some(recipe);
+            out.push(Stmt::of(wrapped(Access::None, all_hold(&view.checks), move |answer| {
+                quote!(co_rt::types_only! { #witness = #answer; })
+            })));
         }
     }
-}
 
-pub fn checks(source: &Expr) -> Vec<(Check, Expr)> {
-    let check = |step: &Expr| match step.shape()? {
-        Shape::Field | Shape::Deref => Some((Check::Transparent, inner(step)?.clone())),
-        Shape::Index | Shape::Method { .. } => Some((Check::Standard, inner(step)?.clone())),
-        _ => None,
-    };
-    let indices = steps(source).filter(|step| step.shape() == Some(&Shape::Index));
-    let positions = indices.map(|step| (Check::Position, step.kind.children()[1].clone()));
-    steps(source).filter_map(check).chain(positions).collect()
+    /// What has to hold for `source` to be evaluated again, as a value of the type `ty`.
+    pub(super) fn checks(&self, source: &Expr, ty: Option<&Type>) -> Vec<(Check, Expr)> {
+        let mut checks = Vec::new();
+        for (step, base) in steps(source).zip(steps(source).skip(1)) {
+            let keys = &step.kind.children()[1..];
+            match step.shape() {
+                Some(Shape::Field | Shape::Deref) => {
+                    checks.push((Check::Transparent, base.clone()))
+                }
+                Some(Shape::Method { .. }) => checks.push((Check::Standard, base.clone())),
+                Some(Shape::Index) => {
+                    let both = vec![(Access::None, base.clone()), (Access::None, keys[0].clone())];
+                    let both = Expr::op(Shape::Other, step.span, both, |both| quote!(#(#both),*));
+                    checks.extend([(Check::Standard, base.clone()), (Check::Position, both)]);
+                }
+                _ => {}
+            }
+            for need in keys.iter().flat_map(|key| self.needs(key)) {
+                if matches!(
+                    self.program.locals[need],
+                    Local { mutable: true, role: Role::User, .. }
+                ) {
+                    checks.push((Check::Unchanged, self.var(need)));
+                }
+            }
+        }
+        // The annotation may coerce through `Deref`.
+        checks.extend(ty.map(|_| (Check::Transparent, inner(source).unwrap_or(source).clone())));
+        checks
+    }
 }
 
 /// The variables of `pat`, a part of `pattern`, that borrow from the value matched, and whether

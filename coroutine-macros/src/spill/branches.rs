@@ -240,7 +240,7 @@ impl Spiller<'_> {
                     let shadowed = self.program.locals[local].shadowed;
                     let twin = self.program.add_local(Local {
                         plain: true,
-                        mentioned: true,
+                        mentions: 1,
                         shadowed,
                         ..Local::new(name.ident.clone(), Role::User)
                     });

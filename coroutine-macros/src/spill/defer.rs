@@ -18,7 +18,6 @@ use crate::pattern::Pattern;
 use crate::tree::{
     Access, Arm, Block, Expr, Jump, Kind, LocalId, MacroKind, Op, Role, Shape, Stmt, TargetId,
 };
-use crate::types;
 
 #[derive(Default)]
 struct Exits {
@@ -57,11 +56,10 @@ impl Spiller<'_> {
             Kind::Loop { target, .. } | Kind::Block(Block { target: Some(target), .. }) => {
                 _ = exits.inner.insert(*target)
             }
-            // With any other return type, a `return` in the macro does not compile.
             Kind::Op(Op {
                 shape: Shape::Macro(kind @ (MacroKind::Unknown | MacroKind::Declaring)),
                 ..
-            }) if self.function.returns_natively() => {
+            }) => {
                 let is_statement = std::mem::replace(kind, MacroKind::Known) == MacroKind::Unknown;
                 let flow = self.intercepted(expr.take(), is_statement);
                 *expr = self.return_on_break(flow, |value| quote!(#value), exits);
@@ -98,12 +96,11 @@ impl Spiller<'_> {
 
     /// Runs a macro in a closure, which tells its value from a `return` hidden in it.
     fn intercepted(&self, call: Expr, in_block: bool) -> Expr {
-        let (output, slot) =
-            (types::nameable(&self.function.output), self.function.names.fresh("finished"));
+        let (exit, slot) = (self.function.exit(), self.function.names.fresh("finished"));
         Expr::op(Shape::Intercepted, call.span, vec![(Access::Value, call)], move |call| {
             let call = if in_block { quote!({ #(#call)* }) } else { quote!(#(#call)*) };
             quote! {
-                co_rt::intercept(#[allow(unreachable_code, semicolon_in_expressions_from_macros)] |#slot| -> #output {
+                co_rt::intercept(#exit, #[allow(unreachable_code, semicolon_in_expressions_from_macros)] |#slot| {
                     *#slot = co_rt::Some(#call);
                     co_rt::Exit::placeholder()
                 })

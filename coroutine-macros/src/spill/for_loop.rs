@@ -10,29 +10,22 @@
 //!        loop { match enumerate(cursor.0.step(items, |s| s.iter()), &mut cursor.1).next() { … } }
 //! ```
 //!
-//! The runtime goes by type: over anything but a slice or a string, the cursor holds the iterator.
+//! The runtime goes by type: over anything but a standard collection or a string, the cursor holds the iterator.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Pat, parse_quote};
 
-use super::borrows::{borrowing_bindings, checks};
+use super::borrows::borrowing_bindings;
+use super::heads::{
+    COUNTING, MAPPING, OVER_CHARS, OVER_PIECES, empty_drains, is_adaptor, is_range, method,
+};
 use super::obligations::require;
 use super::operands::{dereference, reference};
 use super::{Destination, Out, Spiller, literal, wrapped};
 use crate::pattern::{self, Pattern};
-use crate::tree::{Access, Arm, Expr, Kind, Let, LocalId, Op, Points, Role, Shape, Stmt};
+use crate::tree::{Access, Arm, Check, Expr, Kind, Let, LocalId, Points, Role, Shape, Stmt};
 use crate::types::lists;
-
-const OVER_SEQUENCES: &str = "iter iter_mut chunks chunks_mut chunks_exact rchunks windows bytes";
-const OVER_CHARS: &str = "chars char_indices";
-const OVER_PIECES: &str =
-    "lines split split_whitespace split_ascii_whitespace split_inclusive split_terminator";
-/// Adaptors that are applied afresh at each step, and whose items are those of their source.
-const PASSING: &str = "rev filter inspect take_while";
-/// The same, with items of their own.
-const MAPPING: &str = "copied cloned map filter_map map_while";
-const COUNTING: &str = "enumerate skip take step_by skip_while";
 
 /// What a loop's item is made of.
 #[allow(clippy::large_enum_variant, reason = "there is one for each loop")]
@@ -41,6 +34,9 @@ enum Item {
     Owned(bool),
     /// A borrow that this expression makes again, and whether it is unique.
     Borrowed(Expr, bool),
+    /// An item of outside data. The first expression makes it again, unless the second, a part of
+    /// the cursor, holds an iterator. The flag is its recipe's `keeps_needs`.
+    Outside(Expr, Expr, bool),
     Pair(Box<Item>, Box<Item>),
 }
 
@@ -49,7 +45,19 @@ impl Item {
         match self {
             Self::Owned(plain) => *plain,
             Self::Borrowed(..) => true,
+            Self::Outside(..) => false,
             Self::Pair(first, second) => first.is_plain() && second.is_plain(),
+        }
+    }
+
+    fn substitute(&mut self, local: LocalId, with: &Expr) {
+        match self {
+            Self::Owned(_) => {}
+            Self::Borrowed(again, _) => again.substitute(local, with),
+            Self::Outside(again, part, _) => {
+                [again, part].into_iter().for_each(|e| e.substitute(local, with))
+            }
+            Self::Pair(a, b) => [a, b].into_iter().for_each(|item| item.substitute(local, with)),
         }
     }
 }
@@ -57,53 +65,6 @@ impl Item {
 struct Cursor {
     local: LocalId,
     parts: Vec<(Access, Expr)>,
-}
-
-type Operands = [(Access, Expr)];
-
-fn method(expr: &Expr) -> Option<(String, &Operands)> {
-    match expr.unparenthesised().as_op()? {
-        Op { shape: Shape::Method { name, .. }, operands, .. } => {
-            Some((name.to_string(), operands))
-        }
-        _ => None,
-    }
-}
-
-fn is_repeatable(argument: &Expr) -> bool {
-    matches!(
-        &argument.kind,
-        Kind::Path(_) | Kind::Closure(crate::tree::Closure { by_move: false, .. })
-    )
-}
-
-fn is_source_call(name: &str, operands: &Operands) -> bool {
-    let takes_size = name.contains("chunks") || name == "windows";
-    lists(OVER_SEQUENCES, &name) && operands.len() == 1 + usize::from(takes_size)
-        || lists(OVER_CHARS, &name) && operands.len() == 1
-        || lists(OVER_PIECES, &name)
-            && operands[1..].iter().all(|(_, e)| matches!(e.kind, Kind::Literal(_)))
-}
-
-/// Whether `expr` is a known adaptor on something that is spelled like an iterator.
-fn is_adaptor(expr: &Expr) -> bool {
-    let Some((name, operands)) = method(expr) else { return false };
-    let arguments_fit = match (name.as_str(), &operands[1..]) {
-        ("rev" | "copied" | "cloned" | "enumerate", [])
-        | ("skip" | "take" | "step_by" | "zip" | "chain", [_]) => true,
-        (name, [(_, function)]) => {
-            is_repeatable(function)
-                && (lists(PASSING, &name) || lists(MAPPING, &name) || name == "skip_while")
-        }
-        _ => false,
-    };
-    let source = operands[0].1.unparenthesised();
-    arguments_fit
-        && (source.shape() == Some(&Shape::Range)
-            || is_adaptor(source)
-            || method(source).is_some_and(|(name, operands)| {
-                name == "into_iter" || is_source_call(&name, operands)
-            }))
 }
 
 fn into_iter(items: Expr) -> Expr {
@@ -126,6 +87,7 @@ impl Spiller<'_> {
         leave: Expr,
     ) -> Expr {
         let (span, mut items) = (crate::tokens::near(items.span), self.remainder(out, items));
+        empty_drains(&mut items, &[&body]);
         let local = self.new_local("cursor", Role::Hidden, span);
         self.program.locals[local].mutable = true;
         let is_lent = |root: LocalId| self.program.locals[root].points == Points::IntoContext;
@@ -134,7 +96,9 @@ impl Spiller<'_> {
         {
             self.program.locals[local].points = Points::IntoContext;
         }
-        let (start, iterator, item) = if self.saves() || self.borrows_locals(&items) {
+        let (start, iterator, item) = if self.saves()
+            || self.borrows_locals(&items) && !self.needs_lasting_items(&items, &pattern, &body)
+        {
             let mut cursor = Cursor { local, parts: Vec::new() };
             let (iterator, item) = self.split(out, items, &mut cursor);
             (
@@ -169,57 +133,12 @@ impl Spiller<'_> {
             next = self.var(whole);
         }
         self.describe(&mut round, &some, None, &next);
-        self.describe_item(&pattern, pat, &item);
+        self.describe_item(&mut round, &pattern, pat, &item);
         let arm = |pattern, body| Arm { attributes: Vec::new(), pattern, guard: None, body };
         let none = Pattern::without_bindings(parse_quote!(co_rt::None));
         let arms = vec![arm(none, leave), arm(some, self.block(body, Destination::Unit))];
         round.push(Stmt::of(Expr::generated(Kind::Match { scrutinee: Box::new(next), arms })));
         Expr::block(None, round)
-    }
-
-    /// Whether the machine derives traits that the standard iterators lack.
-    fn saves(&self) -> bool {
-        ["PartialEq", "Hash", "Serialize", "Deserialize"]
-            .into_iter()
-            .any(|name| self.function.derives(name))
-    }
-
-    fn borrows_locals(&self, items: &Expr) -> bool {
-        let Some((_, operands)) = method(items).filter(|_| is_adaptor(items)) else {
-            return self.borrowed_source(items).is_some();
-        };
-        operands.iter().any(|(_, operand)| {
-            let mut captures = false;
-            if let Kind::Closure(closure) = &operand.kind {
-                closure.each_capture(Access::Value, &mut |_, _, _| captures = true);
-            }
-            captures || self.borrows_locals(operand)
-        })
-    }
-
-    /// The place that `items` iterates over, if it may belong to the machine, and whether uniquely.
-    fn borrowed_source(&self, items: &Expr) -> Option<(Expr, bool)> {
-        let items = items.unparenthesised();
-        let (place, unique) = match (method(items), items.local()) {
-            (Some((name, operands)), _) if is_source_call(&name, operands) => {
-                (operands[0].1.clone(), name.ends_with("_mut"))
-            }
-            (_, Some(local)) if self.program.locals[local].view.is_some() => {
-                (dereference(items.clone()), self.reference_kind(items)?)
-            }
-            _ if items.shape() == Some(&Shape::Reference) => {
-                (items.kind.children()[0].clone(), self.reference_kind(items)?)
-            }
-            _ => return None,
-        };
-        let is_own = match place.root().kind {
-            Kind::Var(root, _) => {
-                !matches!(self.program.locals[root].points, Points::Outside | Points::IntoContext)
-            }
-            Kind::Literal(_) | Kind::Path(_) => self.saves(),
-            _ => true,
-        };
-        is_own.then_some((place, unique))
     }
 
     /// Adds `start` to the cursor, and gives the place where it is.
@@ -248,11 +167,56 @@ impl Spiller<'_> {
         if let Some((place, unique)) = self.borrowed_source(&items) {
             return self.split_borrowed(out, &items, place, unique, cursor);
         }
+        if matches!(items.kind, Kind::Path(_)) {
+            return self.split_constant(out, items, cursor);
+        }
         let item = Item::Owned(is_range(&items));
         let start =
             wrapped(Access::Value, into_iter(items), |iterator| quote!(co_rt::savable!(#iterator)));
         let part = self.add_part(out, cursor, start);
         (wrapped(Access::BorrowMut, part, |part| quote!((&mut #part))), item)
+    }
+
+    /// A constant may be a reference to a slice, or own its items.
+    fn split_constant(&mut self, out: &mut Out, path: Expr, cursor: &mut Cursor) -> (Expr, Item) {
+        let start = wrapped(Access::Value, path.clone(), |path| {
+            quote! {
+                co_rt::probe_of!(#path).is_sequence_reference()
+                    .start_constant(|| co_rt::savable!(co_rt::IntoIterator::into_iter(#path)))
+            }
+        });
+        let part = self.add_part(out, cursor, start);
+        let call = |name: TokenStream| {
+            let operands =
+                vec![(Access::BorrowMut, part.clone()), (Access::Value, into_iter(path.clone()))];
+            Expr::op(Shape::Other, path.span, operands, move |parts| {
+                let (part, iterator) = (&parts[0], &parts[1]);
+                quote!(#part.#name((), |()| #iterator))
+            })
+        };
+        (call(quote!(step)), Item::Outside(call(quote!(current)), part.clone(), false))
+    }
+
+    /// What comes before a `cycle` has a cursor of its own, which is set back when it runs out.
+    fn split_cycle(&mut self, out: &mut Out, source: Expr, cursor: &mut Cursor) -> (Expr, Item) {
+        let (span, local) = (source.span, self.new_local("round", Role::Hidden, source.span));
+        let mut inner = Cursor { local, parts: Vec::new() };
+        let (iterator, mut item) = self.split(out, source, &mut inner);
+        let start = Expr::op(
+            Shape::Other,
+            span,
+            inner.parts,
+            |parts| quote!(co_rt::cursor::Cycle::new((#(#parts,)*))),
+        );
+        let part = self.add_part(out, cursor, start);
+        item.substitute(local, &wrapped(Access::Borrow, part.clone(), |part| quote!(#part.now())));
+        let round = self.program.locals[local].name.clone();
+        let operands = vec![(Access::BorrowMut, part), (Access::Value, iterator)];
+        let step = Expr::op(Shape::Other, span, operands, move |parts| {
+            let (part, iterator) = (&parts[0], &parts[1]);
+            quote!(#part.step(|#round| co_rt::next(#iterator)))
+        });
+        (step, item)
     }
 
     fn split_adaptor(&mut self, out: &mut Out, items: Expr, cursor: &mut Cursor) -> (Expr, Item) {
@@ -265,6 +229,9 @@ impl Spiller<'_> {
         let Shape::Method { name, .. } = op.shape.clone() else {
             unreachable!("an adaptor is a method call")
         };
+        if name == "cycle" {
+            return self.split_cycle(out, op.operands[0].1.take(), cursor);
+        }
         let (source, mut item) = self.split(out, op.operands[0].1.take(), cursor);
         op.operands[0] = (Access::Value, source);
         if name == "zip" || name == "chain" {
@@ -315,9 +282,11 @@ impl Spiller<'_> {
             self.materialise(out, &mut place);
         }
         // `v.iter_mut()` on a variable that is not `mut` goes through a reference.
-        if unique
-            && method(items).is_some()
-            && place.local().is_some_and(|local| !self.program.locals[local].mutable)
+        let is_outside = self.is_outside(&place);
+        if method(items).is_some()
+            && place
+                .local()
+                .is_some_and(|l| is_outside || unique && !self.program.locals[l].mutable)
         {
             place = dereference(place);
         }
@@ -330,7 +299,7 @@ impl Spiller<'_> {
                 &self.name(source).pat,
                 None,
                 &borrow,
-                checks(&borrow),
+                self.checks(&borrow, None),
             );
         }
 
@@ -360,26 +329,28 @@ impl Spiller<'_> {
             })
         };
         let (is_chars, is_pieces) = (lists(OVER_CHARS, &family), lists(OVER_PIECES, &family));
-        let kind = if is_chars {
-            quote!(chars)
-        } else if is_pieces {
-            quote!(pieces)
-        } else {
-            quote!(sequence)
+        let kind = match (is_chars, is_pieces, unique) {
+            (true, ..) => "chars",
+            (_, true, _) => "pieces",
+            (.., true) => "items_mut",
+            _ => "items",
         };
-        let part = self.add_part(out, cursor, call(self, None, kind));
-        let item = match is_chars {
-            true => Item::Owned(true),
-            false => Item::Borrowed(call(self, Some(part.clone()), quote!(current)), unique),
+        let kind = format_ident!("{}{kind}", if is_outside && !unique { "outside_" } else { "" });
+        let part = self.add_part(out, cursor, call(self, None, quote!(#kind)));
+        let again = call(self, Some(part.clone()), quote!(current));
+        let item = match (is_outside && !unique, is_chars) {
+            (true, false) => Item::Outside(again, part.clone(), true),
+            (false, false) => Item::Borrowed(again, unique),
+            (is_outside, true) => Item::Owned(!is_outside),
         };
         (call(self, Some(part), quote!(step)), item)
     }
 
-    fn describe_item(&mut self, pattern: &Pattern, pat: &Pat, item: &Item) {
+    fn describe_item(&mut self, out: &mut Out, pattern: &Pattern, pat: &Pat, item: &Item) {
         match (pat, item) {
             (Pat::Tuple(pair), Item::Pair(first, second)) if pair.elems.len() == 2 => {
-                self.describe_item(pattern, &pair.elems[0], first);
-                self.describe_item(pattern, &pair.elems[1], second);
+                self.describe_item(out, pattern, &pair.elems[0], first);
+                self.describe_item(out, pattern, &pair.elems[1], second);
             }
             (_, Item::Borrowed(again, unique)) => {
                 self.add_view(
@@ -389,6 +360,11 @@ impl Spiller<'_> {
                     again,
                     Vec::new(),
                 );
+            }
+            (_, Item::Outside(again, part, keeps_needs)) => {
+                let view = self.view(pat, None, again, vec![(Check::Unstored, part.clone())]);
+                let borrows = borrowing_bindings(pattern, pat, Some(false));
+                self.add_recipe(out, &borrows, &view, *keeps_needs);
             }
             _ => {}
         }
@@ -400,9 +376,4 @@ impl Spiller<'_> {
             }
         });
     }
-}
-
-/// Only scalars can be stepped through.
-fn is_range(items: &Expr) -> bool {
-    items.unparenthesised().shape() == Some(&Shape::Range)
 }

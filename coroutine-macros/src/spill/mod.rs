@@ -7,13 +7,17 @@
 
 mod borrows;
 mod branches;
+mod closures;
 mod defer;
 mod for_loop;
+mod heads;
+mod lending;
+mod named_iterators;
 mod obligations;
 mod operands;
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Error, Type};
 
 use crate::function::Function;
@@ -58,6 +62,17 @@ fn wrapped(
     render: impl Fn(&TokenStream) -> TokenStream + 'static,
 ) -> Expr {
     Expr::op(Shape::Other, operand.span, vec![(access, operand)], move |parts| render(&parts[0]))
+}
+
+/// Whether this runs a combinator that puts what its branches return in a type of its own.
+fn wraps_result(expr: &Expr) -> bool {
+    let Kind::Suspend(Suspension { operand, .. }) = &expr.kind else { return false };
+    let name = match operand.shape() {
+        Some(Shape::Method { name, .. }) => Some(name.to_string()),
+        Some(Shape::Call { .. }) => lending::callee_name(operand.kind.children()[0]),
+        _ => None,
+    };
+    name.is_some_and(|name| types::lists("join_all on race race3 race_all timeout", &name))
 }
 
 impl Spiller<'_> {
@@ -200,6 +215,7 @@ impl Spiller<'_> {
         mut tail: Option<Expr>,
         destination: Destination,
     ) -> Out {
+        self.inline_named_iterators(&mut statements, tail.as_mut());
         // A block without a tail is `()`, unless its last statement never returns. Only rustc knows.
         if tail.is_none()
             && destination != Destination::Unit
@@ -256,7 +272,16 @@ impl Spiller<'_> {
                     return self.lower(out, expr, Destination::Unit);
                 }
                 self.scoped(out, |this, out| {
-                    let value = this.remainder(out, expr);
+                    let (span, may_hide_error) =
+                        (expr.span, wraps_result(&expr));
+                    let mut value = this.remainder(out, expr);
+                    if may_hide_error {
+                        value = wrapped(
+                            Access::Value,
+                            value,
+                            move |value| quote_spanned!(span=> co_rt::identity(co_rt::ignored!(#value))),
+                        );
+                    }
                     out.push(Stmt::Expr(value, semicolon));
                 });
             }
@@ -330,7 +355,7 @@ impl Spiller<'_> {
         self.scoped(out, |this, out| {
             *suspension.operand = this.evaluate(out, suspension.operand.take(), ty, false);
             if suspension.is_call {
-                this.check_child(out, &suspension.operand);
+                this.lend(&mut suspension);
             }
             out.push(Stmt::of(Expr::new(Kind::Suspend(suspension), span)));
         });

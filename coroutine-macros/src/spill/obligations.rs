@@ -1,11 +1,11 @@
 //! Has rustc confirm what was concluded from a spelling. Each check leaves the state as it is.
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::quote_spanned;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 
 use super::{Spiller, wrapped};
 use crate::tokens::near;
-use crate::tree::{Access, Expr, Kind, MacroKind, Op, Shape, Stmt};
+use crate::tree::{Access, Check, Expr, Kind, MacroKind, Op, Shape, Stmt};
 
 /// How a path that is not a local is spelled.
 #[derive(PartialEq)]
@@ -37,6 +37,19 @@ pub fn require(requirement: TokenStream, value: &Expr) -> Stmt {
     let span = value.span;
     let check = move |value: &_| quote_spanned!(span=> co_rt::require!(#requirement, #value));
     Stmt::of(wrapped(Access::None, value.clone(), check))
+}
+
+/// The runtime's `Yes` or `No`, for whether all of `checks` hold.
+pub fn all_hold(checks: &[(Check, Expr)]) -> Expr {
+    let checks = checks.iter().filter_map(|(check, place)| Some((check.requirement()?, place)));
+    let (names, places): (Vec<_>, _) =
+        checks.map(|(name, place)| (name, (Access::None, place.clone()))).unzip();
+    Expr::op(
+        Shape::Other,
+        Span::call_site(),
+        places,
+        move |places| quote!(co_rt::Yes #(.and(co_rt::meets!(#names, #places)))*),
+    )
 }
 
 /// If `place` starts at a path, that is taken to have nothing to drop. It might be a guard.

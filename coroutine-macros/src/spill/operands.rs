@@ -50,9 +50,9 @@ impl Spiller<'_> {
         let kind = match expr.kind {
             Kind::Op(op) => return self.operation(out, op, span, is_root),
             Kind::Suspend(suspension) => {
-                let (is_call, returned) = (suspension.is_call, crate::tokens::returned_name());
+                let (is_call, returned) =
+                    (suspension.is_call, crate::tokens::returned_name(&self.function.names, span));
                 self.suspend(out, suspension, span);
-                let span = crate::tokens::near(span);
                 return if is_call {
                     Expr { span, ..Expr::verbatim(quote_spanned!(span=> #returned.unwrap())) }
                 } else {
@@ -108,6 +108,7 @@ impl Spiller<'_> {
             self.error(span, "cannot suspend on the left of a destructuring assignment: suspend in a `let` before it");
         }
         let (mut guard, mut kept) = (None, None);
+        let mentioned: Vec<_> = op.operands[1..].iter().flat_map(|(_, e)| e.locals()).collect();
         for (access, operand) in &mut op.operands[..last] {
             *operand = self.remainder(out, operand.take());
             match access {
@@ -115,7 +116,7 @@ impl Spiller<'_> {
                     if !matches!(op.shape, Shape::Call { .. }) {
                         check_path(*access, operand);
                     }
-                    (guard, kept) = self.postpone(out, *access, operand);
+                    (guard, kept) = self.postpone(out, *access, operand, &mentioned);
                 }
                 Access::Value
                     if is_root
@@ -156,6 +157,7 @@ impl Spiller<'_> {
         out: &mut Out,
         access: Access,
         place: &mut Expr,
+        in_arguments: &[LocalId],
     ) -> (Option<Expr>, Option<Expr>) {
         let Kind::Var(root, _) = place.root().kind else { return (None, None) };
         self.pin(out, place);
@@ -168,7 +170,8 @@ impl Spiller<'_> {
             return (None, None);
         }
         out.push(require(quote!(not_dereferenced_early), place));
-        let needs_guard = !is_whole || mutable && access == Access::Receiver;
+        let needs_guard = (!is_whole || mutable && access == Access::Receiver)
+            && in_arguments.iter().any(|&other| self.needs(&self.var(other)).contains(&root));
         let guard = needs_guard
             .then(|| self.store(out, "receiver", Role::Hidden, reference(false, place.clone())));
         if may_move && mutable && is_whole {
@@ -224,6 +227,9 @@ impl Spiller<'_> {
     fn is_timeless(&self, access: Access, operand: &Expr) -> bool {
         match &operand.unparenthesised().kind {
             Kind::Literal(_) | Kind::Path(_) => true,
+            Kind::Op(op) if op.shape == Shape::Reference => {
+                matches!(op.operands[..], [(Access::Borrow, Expr { kind: Kind::Literal(_), .. })])
+            }
             // In place it is also sure to get its parameter types from the callee.
             Kind::Closure(closure) => !closure.by_move,
             Kind::Var(local, _) => {

@@ -64,6 +64,11 @@ macro_rules! children {
 children!(children, iter);
 children!(children_mut, iter_mut, mut);
 
+/// Whether one path of fields leads into the other.
+pub fn overlap(a: &[String], b: &[String]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a == b)
+}
+
 impl Stmt {
     pub fn suspends(&self) -> bool {
         matches!(self, Self::Defer(_)) || self.children().iter().any(|child| child.suspends)
@@ -168,6 +173,42 @@ impl Expr {
 
     pub fn local(&self) -> Option<LocalId> {
         if let Kind::Var(local, _) = self.unparenthesised().kind { Some(local) } else { None }
+    }
+
+    /// The fields that this place goes through, from its root up to the first index or `*`, and
+    /// whether that is all of it.
+    pub fn field_path(&self) -> (Vec<String>, bool) {
+        let (Some(base), Some(op)) = (self.base(), self.as_op()) else { return (Vec::new(), true) };
+        let (mut path, is_whole) = base.field_path();
+        if is_whole && op.shape == Shape::Field {
+            path.push((op.render)(&[TokenStream::new()]).to_string());
+        }
+        (path, is_whole && matches!(op.shape, Shape::Field | Shape::Paren))
+    }
+
+    /// Whether this uses `place`, or a part of it, or the whole that it is a part of.
+    pub fn touches(&self, place: &Self) -> bool {
+        let (root, path, mut touches) = (place.root().local(), place.field_path().0, false);
+        self.each_use(Access::Value, &mut |local, _, used| {
+            touches |= Some(local) == root && overlap(&used.field_path().0, &path);
+        });
+        touches
+    }
+
+    /// The locals that this mentions.
+    pub fn locals(&self) -> Vec<LocalId> {
+        let mut locals = Vec::new();
+        self.each_use(Access::Value, &mut |local, _, _| locals.push(local));
+        locals
+    }
+
+    /// Puts `with` for each mention of `local`.
+    pub fn substitute(&mut self, local: LocalId, with: &Self) {
+        match &mut self.kind {
+            Kind::Var(own, _) if *own == local => *self = with.clone(),
+            Kind::Closure(closure) => closure.body.substitute(local, with),
+            kind => kind.children_mut().into_iter().for_each(|e| e.substitute(local, with)),
+        }
     }
 
     /// Whether this names memory that exists already, rather than making a value.

@@ -3,11 +3,15 @@
 //! Control flow has a node of its own. Any other expression is an [`Op`]: its operands, how each is
 //! accessed, and a way to print the user's tokens around them again.
 
+mod lending;
 mod methods;
 
 use std::rc::Rc;
 
+pub use lending::{Borrower, Branch, Loan, branch_positions, list};
+pub use methods::overlap;
 use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
 use syn::{Attribute, Lifetime, Type};
 
 use crate::pattern::Pattern;
@@ -80,10 +84,19 @@ pub struct Local {
     pub is_long_array: bool,
     pub points: Points,
     pub shadowed: bool,
-    pub mentioned: bool,
+    pub mentions: usize,
+    /// The number of its last mention, among those of all locals in source order.
+    pub last_mention: usize,
+    /// Its declaration names a standard collection.
+    pub is_collection: bool,
+    /// It is a reference parameter, which a parent may lend at each resume: its position.
+    pub loan: Option<usize>,
     pub view: Option<Rc<View>>,
+    pub recipe: Option<Recipe>,
     /// If it is a closure, whether that is a `move` closure.
     pub closure: Option<bool>,
+    /// It is a closure that was written without `move`, so it owns only what a call gives away.
+    pub is_spent_by_call: bool,
 }
 
 impl Local {
@@ -99,9 +112,14 @@ impl Local {
             is_long_array: false,
             points: Points::Unknown,
             shadowed: false,
-            mentioned: false,
+            mentions: 0,
+            last_mention: 0,
+            is_collection: false,
+            loan: None,
             view: None,
+            recipe: None,
             closure: None,
+            is_spent_by_call: false,
         }
     }
 }
@@ -116,6 +134,17 @@ pub struct View {
     pub needs: Vec<LocalId>,
 }
 
+/// A view of data outside the machine. It is used if its checks hold, so that the machine keeps no
+/// borrow. If they do not, the local is stored like any other.
+#[derive(Clone)]
+pub struct Recipe {
+    pub view: Rc<View>,
+    /// A variable whose type says which it is.
+    pub witness: Ident,
+    /// Whether the locals that it needs are kept for its sake.
+    pub keeps_needs: bool,
+}
+
 impl View {
     pub fn closure_arity(&self) -> Option<usize> {
         if let Kind::Closure(closure) = &self.source.kind { closure.arity } else { None }
@@ -128,10 +157,28 @@ pub enum Check {
     Transparent,
     /// Indexing this place, or calling an accessor on it, is the standard library's.
     Standard,
-    /// This index is a number or a range of them, so no `Index` of the user's applies.
+    /// This `base, index` is a position in a sequence or a key of a map, so no `Index` of the
+    /// user's applies.
     Position,
+    /// This local, on which a key depends, keeps its value.
+    Unchanged,
+    /// This loop's cursor holds no iterator.
+    Unstored,
     /// Only that it is not a reference that has been pointed elsewhere, as for the first two.
     Unmoved,
+}
+
+impl Check {
+    /// Its name in the runtime's `require!`, if it is about a type.
+    pub fn requirement(self) -> Option<TokenStream> {
+        match self {
+            Self::Transparent => Some(quote!(transparent)),
+            Self::Standard => Some(quote!(standard)),
+            Self::Position => Some(quote!(position)),
+            Self::Unstored => Some(quote!(unstored)),
+            Self::Unchanged | Self::Unmoved => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -162,6 +209,8 @@ pub enum Shape {
     Method {
         name: Ident,
         turbofish: bool,
+        /// It is taken for a standard method that finds a part of a collection.
+        is_lookup: bool,
     },
     /// `constructor` if the callee is spelled like a tuple struct or variant.
     Call {
@@ -256,6 +305,8 @@ pub struct Closure {
     /// `None` for an `async` block.
     pub arity: Option<usize>,
     pub own_locals: std::ops::Range<LocalId>,
+    /// How many mentions of locals there are up to its end.
+    pub end: usize,
     pub head: TokenStream,
     pub body: Box<Expr>,
 }
@@ -283,6 +334,11 @@ pub struct Suspension {
     /// The heads of the `for` loops around it, which give their saved positions a meaning.
     pub loops: TokenStream,
     pub site: Site,
+    pub is_in_loop: bool,
+    /// How many mentions of locals there are up to its end.
+    pub end: usize,
+    /// What it lends to its child, if that may be anything.
+    pub branch: Option<Rc<Branch>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,6 +1,7 @@
 //! A machine together with its own wait, so that several can share one coroutine.
 
 use super::declare::combinator;
+use super::driver::{Driver, Own};
 use crate::context::armed::{Armed, Progress};
 use crate::context::branches::Surroundings;
 use crate::context::fields::Context;
@@ -93,19 +94,37 @@ impl<M> Branch<M> {
     where
         M: Script<W>,
     {
-        self.poll_as(world, frame, true)
+        self.drive(&mut Own, world, frame)
     }
 
-    /// [`poll`](Self::poll) for a branch that is expected to be a timer on game time.
     #[inline(always)]
-    pub(super) fn poll_limit<W>(&mut self, world: &mut W, frame: &mut Frame<W>) -> Poll<M::Output>
+    pub(super) fn drive<W>(
+        &mut self,
+        driver: &mut impl Driver<W, M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> Poll<M::Output>
+    where
+        M: Script<W>,
+    {
+        self.drive_as(driver, world, frame, true)
+    }
+
+    /// [`drive`](Self::drive) for a branch that is expected to be a timer on game time.
+    #[inline(always)]
+    pub(super) fn drive_limit<W>(
+        &mut self,
+        driver: &mut impl Driver<W, M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> Poll<M::Output>
     where
         M: Script<W>,
     {
         if self.is_counting_down(frame.context()) {
             Poll::Asleep
         } else {
-            self.poll_slowly(world, frame, true)
+            self.poll_slowly(driver, world, frame, true)
         }
     }
 
@@ -113,8 +132,9 @@ impl<M> Branch<M> {
     ///
     /// A branch that runs in each tick, or goes on sleeping, takes a quick way that calls nothing.
     #[inline(always)]
-    pub(super) fn poll_as<W>(
+    pub(super) fn drive_as<W>(
         &mut self,
+        driver: &mut impl Driver<W, M>,
         world: &mut W,
         frame: &mut Frame<W>,
         inherits: bool,
@@ -131,12 +151,12 @@ impl<M> Branch<M> {
             if self.sleeps_on(context, is_quiet) {
                 return Poll::Asleep;
             }
-            return self.poll_slowly(world, frame, inherits);
+            return self.poll_slowly(driver, world, frame, inherits);
         }
         if M::uses_frame() {
             context.push_scope(self.progress.id, inherits);
         }
-        let state = self.machine.step(world, frame);
+        let state = driver.step(&mut self.machine, world, frame);
         let context = frame.context_mut();
         let poll = match state {
             _ if M::uses_frame() && context.has_news() => return self.leave::<W>(state, context),
@@ -183,6 +203,7 @@ impl<M> Branch<M> {
     #[inline(never)]
     fn poll_slowly<W>(
         &mut self,
+        driver: &mut impl Driver<W, M>,
         world: &mut W,
         frame: &mut Frame<W>,
         inherits: bool,
@@ -193,7 +214,7 @@ impl<M> Branch<M> {
         if !frame.context_mut().enter_branch(&mut self.progress, inherits) {
             return self.pending(frame.context());
         }
-        let state = self.machine.step(world, frame);
+        let state = driver.step(&mut self.machine, world, frame);
         self.leave::<W>(state, frame.context_mut())
     }
 
@@ -244,11 +265,22 @@ impl<M> Branch<M> {
     where
         M: Script<W>,
     {
+        self.stop_by(&mut Own, world, frame);
+    }
+
+    pub(super) fn stop_by<W>(
+        &mut self,
+        driver: &mut impl Driver<W, M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) where
+        M: Script<W>,
+    {
         if self.progress.armed != Armed::Done {
             let outer = Restore::new(frame);
             outer.frame.context_mut().enter_stopped_branch(&mut self.progress);
             let mut unwind = Unwind::default();
-            unwind.postpone(|| self.machine.stop(world, outer.frame));
+            unwind.postpone(|| driver.stop(&mut self.machine, world, outer.frame));
             outer.frame.context_mut().close_scope(self.progress.id);
             unwind.resume();
         }

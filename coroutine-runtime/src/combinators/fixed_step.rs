@@ -4,6 +4,7 @@ use core::time::Duration;
 
 use super::branch::{Branch, NEXT_TICK, Poll, Restore};
 use super::declare::{combinator, script_of_branch};
+use super::driver::{Driver, Own, driven_by};
 use crate::context::fields::{Context, Mode, View};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
@@ -78,31 +79,34 @@ impl<M> FixedStep<M> {
     }
 }
 
-impl<W, M: Script<W>> Script<W> for FixedStep<M> {
-    type Output = M::Output;
-
-    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
+impl<W, M: Script<W>, D: Driver<W, M>> Driver<W, FixedStep<M>> for (D,) {
+    fn step(
+        &mut self,
+        fixed: &mut FixedStep<M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> CoroutineState<Wait, M::Output> {
         let outer = Restore::new(frame);
         let context = outer.frame.context_mut();
         let (mark, outer_mode) = (context.mark(), context.view().mode);
-        let mut shared = self.follow(context);
-        self.count_tick(context);
-        let mut due = if context.may_resume() { self.take_steps() } else { 0 };
+        let mut shared = fixed.follow(context);
+        fixed.count_tick(context);
+        let mut due = if context.may_resume() { fixed.take_steps() } else { 0 };
         loop {
             let takes_step = shared.is_some() || due > 0;
             // Between steps, only a phase can go on.
-            let is_phase = matches!(outer_mode, Mode::Phase(_)) && self.steps > 0;
+            let is_phase = matches!(outer_mode, Mode::Phase(_)) && fixed.steps > 0;
             let mode = if takes_step || is_phase { outer_mode } else { Mode::Held };
             due -= u64::from(shared.is_none() && due > 0);
-            self.steps += u64::from(takes_step);
-            let (context, has_waited) = (outer.frame.context_mut(), self.branch.has_started());
-            context.set_view(View { now: self.now(), delta: self.step, mode });
+            fixed.steps += u64::from(takes_step);
+            let (context, has_waited) = (outer.frame.context_mut(), fixed.branch.has_started());
+            context.set_view(View { now: fixed.now(), delta: fixed.step, mode });
             context.set_carry(shared.take().unwrap_or(Carry::NONE));
-            let poll = self.branch.poll(world, outer.frame);
+            let poll = fixed.branch.drive(&mut self.0, world, outer.frame);
             let context = outer.frame.context_mut();
             // Its deadlines are on its own clock, which it looks at in every tick.
             context.withdraw(mark);
-            let unspent = self.remainder.saturating_add(due.saturating_mul(self.step));
+            let unspent = fixed.remainder.saturating_add(due.saturating_mul(fixed.step));
             if let Poll::Ready(output) = poll {
                 // One that never waited uses up its step, so a loop of such cannot hang a tick.
                 let spare = Spare { time: unspent, shares_step: has_waited };
@@ -111,23 +115,30 @@ impl<W, M: Script<W>> Script<W> for FixedStep<M> {
                 return CoroutineState::Complete(output);
             }
             if due == 0 || context.is_stopped() || context.is_paused() {
-                self.remainder = unspent;
+                fixed.remainder = unspent;
                 return CoroutineState::Yielded(NEXT_TICK);
             }
         }
     }
 
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+    fn stop(&mut self, fixed: &mut FixedStep<M>, world: &mut W, frame: &mut Frame<W>) {
         let outer = Restore::new(frame);
         let context = outer.frame.context_mut();
         let carry = context.carry();
         // It has lost a race, and the next one is not to count this tick again.
-        if self.counted.is_some() && carry.spare().is_none() {
-            self.count_tick(context);
-            context.set_carry(carry.with_spare(Spare { time: self.remainder, shares_step: false }));
+        if fixed.counted.is_some() && carry.spare().is_none() {
+            fixed.count_tick(context);
+            context
+                .set_carry(carry.with_spare(Spare { time: fixed.remainder, shares_step: false }));
         }
-        self.branch.stop(world, outer.frame);
+        fixed.branch.stop_by(&mut self.0, world, outer.frame);
     }
+}
+
+impl<W, M: Script<W>> Script<W> for FixedStep<M> {
+    type Output = M::Output;
+
+    driven_by!((Own,));
 
     fn describe(&self, _: &Clocks) -> Call {
         let children = [self.branch.describe::<W>(&Clocks(self.now()))].into();

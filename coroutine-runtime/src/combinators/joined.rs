@@ -2,6 +2,7 @@
 
 use super::branch::{Branch, Poll};
 use super::declare::combinator;
+use super::driver::Driver;
 use crate::context::fields::Context;
 use crate::frame::Frame;
 use crate::inspect::{Call, Clocks};
@@ -38,6 +39,10 @@ impl<M, T> Joined<M, T> {
         self.output.is_some()
     }
 
+    pub(super) fn output(&self) -> Option<&T> {
+        self.output.as_ref()
+    }
+
     pub(super) fn take(&mut self) -> T {
         self.output.take().expect("a join was resumed after it finished")
     }
@@ -49,12 +54,16 @@ impl<M, T> Joined<M, T> {
         }
     }
 
-    pub(super) fn stop<W>(&mut self, world: &mut W, frame: &mut Frame<W>)
-    where
+    pub(super) fn stop<W>(
+        &mut self,
+        driver: &mut impl Driver<W, M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) where
         M: Script<W>,
     {
         if !self.is_done() {
-            self.branch.stop(world, frame);
+            self.branch.stop_by(driver, world, frame);
         }
     }
 
@@ -98,13 +107,14 @@ impl Joining {
     pub fn poll<W, M: Script<W>>(
         &mut self,
         part: &mut Joined<M, M::Output>,
+        driver: &mut impl Driver<W, M>,
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> bool {
         if part.is_done() {
             return false;
         }
-        match part.branch.poll(world, frame) {
+        match part.branch.drive(driver, world, frame) {
             Poll::Ready(output) => {
                 part.output = Some(output);
                 let carry = frame.carry();

@@ -23,6 +23,31 @@ pub trait List: AsRef<[Self::Item]> + AsMut<[Self::Item]> + Sized {
     ) -> Result<Self, E>;
 }
 
+/// What a [`List`] is made from: itself, or an iterator. `Kind` only tells the two apart.
+pub trait IntoList<Kind> {
+    /// The list.
+    type List: List;
+
+    /// Makes it.
+    fn into_list(self) -> Self::List;
+}
+
+impl<L: List> IntoList<()> for L {
+    type List = L;
+
+    fn into_list(self) -> L {
+        self
+    }
+}
+
+impl<I: Iterator> IntoList<Vec<()>> for I {
+    type List = Vec<I::Item>;
+
+    fn into_list(self) -> Self::List {
+        self.collect()
+    }
+}
+
 impl<I> List for Vec<I> {
     type Item = I;
     type Of<T> = Vec<T>;

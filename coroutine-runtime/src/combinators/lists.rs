@@ -6,8 +6,9 @@ use core::convert::Infallible;
 use super::branch::{Branch, Poll};
 use super::branches::Branches;
 use super::declare::combinator;
+use super::driver::Own;
 use super::joined::{Joined, Joining};
-use super::list::List;
+use super::list::{IntoList, List};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
@@ -23,16 +24,20 @@ combinator! {
     pub struct JoinAll<L>(Branches<L>);
 }
 
-/// A [`race`](crate::race) of a list. Gives the winner's index and what it returned.
+/// A [`race`](crate::race) of an array, a `Vec` or an iterator. Gives the winner's index and what it returned.
 ///
 /// A race of none never ends.
-pub fn race_all<L: List>(machines: L) -> RaceAll<L::Of<Branch<L::Item>>> {
-    RaceAll(Branches::new(machines.map(Branch::new)))
+pub fn race_all<L: List, K>(
+    machines: impl IntoList<K, List = L>,
+) -> RaceAll<L::Of<Branch<L::Item>>> {
+    RaceAll(Branches::new(machines.into_list().map(Branch::new)))
 }
 
-/// A [`join`](crate::join) of a list. Gives the list of what they returned.
-pub fn join_all<L: List, T>(machines: L) -> JoinAll<L::Of<Joined<L::Item, T>>> {
-    JoinAll(Branches::new(machines.map(Joined::new)))
+/// A [`join`](crate::join) of an array, a `Vec` or an iterator. Gives the list of what they returned.
+pub fn join_all<L: List, T, K>(
+    machines: impl IntoList<K, List = L>,
+) -> JoinAll<L::Of<Joined<L::Item, T>>> {
+    JoinAll(Branches::new(machines.into_list().map(Joined::new)))
 }
 
 impl<W, M: Script<W>, L: List<Item = Branch<M>>> Script<W> for RaceAll<L> {
@@ -96,7 +101,7 @@ impl<W, T, M: Script<W, Output = T>, L: List<Item = Joined<M, T>>> Script<W> for
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output> {
         let mut joining = Joining::new(frame);
         let Err(wait) = self.0.poll(frame, |part, frame| {
-            if joining.poll(part, world, frame) {
+            if joining.poll(part, &mut Own, world, frame) {
                 Poll::<Infallible>::NextTick
             } else {
                 Poll::Asleep
@@ -115,7 +120,7 @@ impl<W, T, M: Script<W, Output = T>, L: List<Item = Joined<M, T>>> Script<W> for
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
         let mut unwind = Unwind::default();
         for part in self.0.list_mut().as_mut() {
-            unwind.postpone(|| part.stop(world, frame));
+            unwind.postpone(|| part.stop(&mut Own, world, frame));
         }
         unwind.resume();
     }

@@ -5,6 +5,7 @@ mod branch;
 mod branches;
 mod channel;
 mod declare;
+pub(crate) mod driver;
 mod ended;
 mod fixed_step;
 mod fixed_time;
@@ -12,10 +13,11 @@ mod fixed_time;
 mod flag;
 mod handle;
 mod joined;
+mod joins;
 mod list;
 mod lists;
 mod on;
-mod pairs;
+mod races;
 mod strand;
 mod strands;
 pub(crate) mod stray;
@@ -27,11 +29,10 @@ pub use fixed_time::{FixedTime, fixed_time};
 #[cfg(target_has_atomic = "ptr")]
 pub use flag::Flag;
 pub use handle::ResultHandle;
-pub use list::List;
+pub use joins::{Join, Join3, TryJoin, join, join3, try_join};
+pub use list::{IntoList, List};
 pub use lists::{JoinAll, RaceAll, join_all, race_all};
 pub use on::{On, OnPart, Part};
-pub use pairs::{
-    Either, Either3, Join, Join3, Race, Race3, Timeout, join, join3, race, race3, timeout,
-};
+pub use races::{Either, Either3, Race, Race3, Timeout, race, race3, timeout};
 pub use strand::Strand;
 pub use strands::{StrandId, Strands};

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 
 use super::branch::{Branch, NEXT_TICK, Poll, REGISTERED};
 use super::declare::combinator;
+use super::driver::{Driver, Own, driven_by};
 use super::stray;
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
@@ -117,21 +118,25 @@ impl<W: 'static, K: Part<W> + Clone + 'static> Drop for Lent<'_, W, K> {
     }
 }
 
-impl<W: 'static, P, K, M> Script<W> for Lookup<K, M, Of<P>>
+impl<W: 'static, P, K, M, D> Driver<W, Lookup<K, M, Of<P>>> for (D,)
 where
     K: Part<W, Target = P> + Clone + 'static,
     M: Script<P>,
+    D: Driver<P, M>,
 {
-    type Output = Option<M::Output>;
-
     #[inline(always)]
-    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output> {
-        let Some(part) = self.key.find(world) else { return CoroutineState::Complete(None) };
+    fn step(
+        &mut self,
+        lookup: &mut Lookup<K, M, Of<P>>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> CoroutineState<Wait, Option<M::Output>> {
+        let Some(part) = lookup.key.find(world) else { return CoroutineState::Complete(None) };
         let state = if M::uses_frame() {
-            let lent = Lent::new(frame, &self.key);
-            self.machine.step(part, lent.frame.for_part())
+            let lent = Lent::new(frame, &lookup.key);
+            self.0.step(&mut lookup.machine, part, lent.frame.for_part())
         } else {
-            self.machine.step(part, frame.for_part())
+            self.0.step(&mut lookup.machine, part, frame.for_part())
         };
         match state {
             CoroutineState::Yielded(wait) => CoroutineState::Yielded(wait),
@@ -139,12 +144,22 @@ where
         }
     }
 
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        if let Some(part) = self.key.find(world) {
-            let lent = Lent::new(frame, &self.key);
-            self.machine.stop(part, lent.frame.for_part());
+    fn stop(&mut self, lookup: &mut Lookup<K, M, Of<P>>, world: &mut W, frame: &mut Frame<W>) {
+        if let Some(part) = lookup.key.find(world) {
+            let lent = Lent::new(frame, &lookup.key);
+            self.0.stop(&mut lookup.machine, part, lent.frame.for_part());
         }
     }
+}
+
+impl<W: 'static, P, K, M> Script<W> for Lookup<K, M, Of<P>>
+where
+    K: Part<W, Target = P> + Clone + 'static,
+    M: Script<P>,
+{
+    type Output = Option<M::Output>;
+
+    driven_by!((Own,));
 
     #[inline(always)]
     fn uses_frame() -> bool {
@@ -172,6 +187,41 @@ where
     }
 }
 
+impl<W: 'static, P, K, M, D> Driver<W, On<K, M, Of<P>>> for (D,)
+where
+    K: Part<W, Target = P> + Clone + 'static,
+    M: Script<P>,
+    D: Driver<P, M>,
+{
+    #[inline(always)]
+    fn step(
+        &mut self,
+        on: &mut On<K, M, Of<P>>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> CoroutineState<Wait, Option<M::Output>> {
+        if !M::uses_frame() {
+            return self.step(on.branch.machine_mut(), world, frame);
+        }
+        match on.branch.drive(self, world, frame) {
+            Poll::Ready(output) => CoroutineState::Complete(output),
+            Poll::NextTick => CoroutineState::Yielded(NEXT_TICK),
+            Poll::Asleep => {
+                on.branch.report(frame.context_mut());
+                CoroutineState::Yielded(REGISTERED)
+            }
+        }
+    }
+
+    fn stop(&mut self, on: &mut On<K, M, Of<P>>, world: &mut W, frame: &mut Frame<W>) {
+        if M::uses_frame() {
+            on.branch.stop_by(self, world, frame);
+        } else {
+            self.stop(on.branch.machine_mut(), world, frame);
+        }
+    }
+}
+
 impl<W: 'static, P, K, M> Script<W> for On<K, M, Of<P>>
 where
     K: Part<W, Target = P> + Clone + 'static,
@@ -179,28 +229,7 @@ where
 {
     type Output = Option<M::Output>;
 
-    #[inline(always)]
-    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self::Output> {
-        if !M::uses_frame() {
-            return self.branch.machine_mut().step(world, frame);
-        }
-        match self.branch.poll(world, frame) {
-            Poll::Ready(output) => CoroutineState::Complete(output),
-            Poll::NextTick => CoroutineState::Yielded(NEXT_TICK),
-            Poll::Asleep => {
-                self.branch.report(frame.context_mut());
-                CoroutineState::Yielded(REGISTERED)
-            }
-        }
-    }
-
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        if M::uses_frame() {
-            self.branch.stop(world, frame);
-        } else {
-            self.branch.machine_mut().stop(world, frame);
-        }
-    }
+    driven_by!((Own,));
 
     #[inline(always)]
     fn uses_frame() -> bool {

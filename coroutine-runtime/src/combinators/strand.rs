@@ -2,6 +2,7 @@
 
 use super::branch::{Branch, Poll, REGISTERED, Restore};
 use super::declare::{combinator, script_of_branch};
+use super::driver::Own;
 use crate::context::fields::{Context, Mode, View};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
@@ -62,7 +63,7 @@ impl<M> Strand<M> {
         context.set_view(View { now: self.clock().read(now), delta, mode });
     }
 
-    /// As [`Branch::poll_as`]. One that is asleep has reported its deadlines, on the outer clocks.
+    /// As [`Branch::drive_as`]. One that is asleep has reported its deadlines, on the outer clocks.
     #[inline(always)]
     pub(super) fn poll<W>(
         &mut self,
@@ -82,7 +83,7 @@ impl<M> Strand<M> {
         if self.branch.has_started() {
             context.set_carry(Carry::NONE);
         }
-        let poll = self.branch.poll_as(world, outer.frame, inherits);
+        let poll = self.branch.drive_as(&mut Own, world, outer.frame, inherits);
         let context = outer.frame.context_mut();
         match poll {
             Poll::Ready(_) => return poll,

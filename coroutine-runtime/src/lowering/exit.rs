@@ -1,14 +1,16 @@
 //! How a step closure suspends and returns.
 //!
 //! Where it can, the closure has the function's own return type, so that `return` and `?` work as
-//! written, even inside a macro. To suspend, it leaves the value in its [`Step`] and returns a
-//! placeholder.
+//! written, even inside a macro. Failing that, it has at least the same type of error. To suspend,
+//! it leaves the value in its [`Step`] and returns a placeholder.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::convert::Infallible;
+use core::marker::PhantomData;
 use core::ops::ControlFlow;
 
+use crate::combinators::driver::Driver;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState, Lent, Sent, Shared};
 use crate::script::Script;
@@ -21,7 +23,15 @@ pub trait Exit {
     /// A value that can be made and dropped unseen.
     fn placeholder() -> Self;
 
+    fn from_output(output: Self::Output) -> Self;
+
     fn into_output(self) -> Self::Output;
+}
+
+/// What `return output` becomes in a closure that has another type than its function.
+#[inline(always)]
+pub fn returns<R, X: Exit<Output = R>>(output: R) -> X {
+    X::from_output(output)
 }
 
 /// The exit for a return type that has no placeholder.
@@ -39,8 +49,35 @@ impl<R> Exit for Outcome<R> {
     }
 
     #[inline(always)]
+    fn from_output(output: R) -> Self {
+        Self::Return(output)
+    }
+
+    #[inline(always)]
     fn into_output(self) -> R {
         if let Self::Return(output) = self { output } else { super::never() }
+    }
+}
+
+/// The `Ok` of a `Result` that has no placeholder.
+pub struct Success<T>(Outcome<T>);
+
+impl<T, E> Exit for Result<Success<T>, E> {
+    type Output = Result<T, E>;
+
+    #[inline(always)]
+    fn placeholder() -> Self {
+        Ok(Success(Outcome::Suspend))
+    }
+
+    #[inline(always)]
+    fn from_output(output: Result<T, E>) -> Self {
+        output.map(|value| Success(Outcome::Return(value)))
+    }
+
+    #[inline(always)]
+    fn into_output(self) -> Result<T, E> {
+        self.map(|success| success.0.into_output())
     }
 }
 
@@ -55,6 +92,11 @@ macro_rules! exits {
             }
 
             #[inline(always)]
+            fn from_output(output: Self) -> Self {
+                output
+            }
+
+            #[inline(always)]
             fn into_output(self) -> Self {
                 self
             }
@@ -65,17 +107,27 @@ macro_rules! exits {
 exits! { [T] Option<T> = None; [T] Vec<T> = Vec::new(); [T: Exit, E] Result<T, E> = Ok(T::placeholder()); }
 exits!(() bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize String);
 
+/// What a step is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Goal {
+    Resume,
+    /// To stop a child that borrows, and nothing else.
+    StopChild,
+    /// To run the `defer!`s.
+    Stop,
+}
+
 /// One resume, as the step closure sees it.
 pub struct Step<Y> {
     pub(super) yielded: Option<Y>,
-    pub(super) stopping: bool,
+    goal: Goal,
     pub(super) has_met_condition: bool,
 }
 
 impl<Y> Step<Y> {
     #[inline(always)]
-    pub(super) fn new(stopping: bool) -> Self {
-        Self { yielded: None, stopping, has_met_condition: false }
+    pub(super) fn new(goal: Goal) -> Self {
+        Self { yielded: None, goal, has_met_condition: false }
     }
 
     /// At the end of a `wait_until!` or a `wait_while!`.
@@ -92,7 +144,7 @@ impl<Y> Step<Y> {
     /// Whether the machine is only resumed to run its `defer!`s.
     #[inline(always)]
     pub fn is_stopping(&self) -> bool {
-        self.stopping
+        self.goal == Goal::Stop
     }
 
     #[inline(always)]
@@ -132,7 +184,24 @@ impl Step<Wait> {
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> Option<M::Output> {
-        if self.stopping { None } else { self.call(child, world, frame) }
+        if self.is_stopping() { None } else { self.call(child, world, frame) }
+    }
+
+    /// The call of a child that may borrow.
+    #[inline(always)]
+    pub fn drive<W, M: Script<W>>(
+        &mut self,
+        child: &mut M,
+        mut driver: impl Driver<W, M>,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> Option<M::Output> {
+        match self.goal {
+            Goal::Resume => return self.pass_on(driver.step(child, world, frame)),
+            Goal::StopChild => driver.stop(child, world, frame),
+            Goal::Stop => {}
+        }
+        None
     }
 }
 
@@ -170,33 +239,13 @@ lends! {
 
 /// Runs code that either sets its value or returns from the function.
 #[inline(always)]
-pub fn intercept<R, V>(code: impl FnOnce(&mut Option<V>) -> R) -> ControlFlow<R, V> {
+pub fn intercept<X: Exit, V>(
+    _: PhantomData<X>,
+    code: impl FnOnce(&mut Option<V>) -> X,
+) -> ControlFlow<X::Output, V> {
     let mut value = None;
-    let returned = code(&mut value);
-    value.map_or(ControlFlow::Break(returned), ControlFlow::Continue)
-}
-
-/// The value of a macro that has not returned early.
-pub struct WentOn<V>(pub V);
-
-#[diagnostic::on_unimplemented(
-    message = "a macro cannot return early from a coroutine that returns `{Self}`",
-    note = "write the `return` in the body"
-)]
-pub trait Fallible {
-    type Error;
-}
-
-impl<T, E> Fallible for Result<T, E> {
-    type Error = E;
-}
-
-/// Runs code that may return the error of `R`.
-#[inline(always)]
-pub fn catch_error<R: Fallible, V>(
-    code: impl FnOnce() -> Result<WentOn<V>, R::Error>,
-) -> Result<V, R::Error> {
-    code().map(|WentOn(value)| value)
+    let exit = code(&mut value);
+    value.map_or_else(|| ControlFlow::Break(exit.into_output()), ControlFlow::Continue)
 }
 
 /// `core::ops::Try`, which is unstable.

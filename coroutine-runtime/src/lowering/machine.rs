@@ -8,7 +8,8 @@ use core::marker::PhantomData;
 
 use super::code::{Code, GeneratorStep, ScriptStep};
 use super::diagram::diagram;
-use super::exit::{Exit, Step};
+use super::exit::{Exit, Goal, Step};
+use super::lending::{BorrowingGenerator, BorrowingScript};
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
 use crate::inspect::{Call, Clocks, Waiting};
@@ -58,6 +59,7 @@ pub trait State<W>: Sized {
         None
     }
 
+    /// Its child, unless that may borrow. Such a one can only be stopped through the step.
     fn child_mut(&mut self) -> Option<&mut dyn Child<W>> {
         None
     }
@@ -115,20 +117,20 @@ pub struct Machine<F: Code, G, W> {
 pub struct Generator;
 
 #[inline(always)]
-pub fn script<W, S, X, F, G>(state: S, step: F, abilities: G) -> Machine<F, G, W>
+pub fn script<W, S, X, L, F, G>(state: S, step: F, abilities: G) -> Machine<F, G, W>
 where
     X: Exit,
-    F: Fn() -> ScriptStep<S, W, X>,
+    F: Fn() -> ScriptStep<S, W, X, L>,
     G: Fn(&X::Output) -> Abilities<X::Output>,
 {
     Machine { state, code: (step, abilities), world: PhantomData }
 }
 
 #[inline(always)]
-pub fn generator<C, Y, S, X, F>(state: S, step: F) -> Machine<F, Generator, ()>
+pub fn generator<C, Y, S, X, L, F>(state: S, step: F) -> Machine<F, Generator, ()>
 where
     C: for<'a> Context<'a>,
-    F: Fn() -> GeneratorStep<S, C, Y, X>,
+    F: Fn() -> GeneratorStep<S, C, Y, X, L>,
 {
     Machine { state, code: (step, Generator), world: PhantomData }
 }
@@ -158,7 +160,7 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     state: &mut S,
     code: impl FnOnce(&mut S, &mut Step<Y>) -> X,
 ) -> CoroutineState<Y, X::Output> {
-    let mut step = Step::new(false);
+    let mut step = Step::new(Goal::Resume);
     let exit = code(state, &mut step);
     if let Some(value) = step.yielded {
         return CoroutineState::Yielded(value);
@@ -167,22 +169,26 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     CoroutineState::Complete(exit.into_output())
 }
 
-impl<W, S, X, F, G> Script<W> for Machine<F, G, W>
+impl<W, S, X, L, F, G> BorrowingScript<W, L> for Machine<F, G, W>
 where
     S: State<W>,
     X: Exit,
-    F: Fn() -> ScriptStep<S, W, X> + Copy,
+    L: Default,
+    F: Fn() -> ScriptStep<S, W, X, L> + Copy,
     G: Fn(&X::Output) -> Abilities<X::Output> + Copy,
 {
-    type Output = X::Output;
-
     #[inline(always)]
-    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, X::Output> {
+    fn step_with(
+        &mut self,
+        loans: &mut L,
+        world: &mut W,
+        frame: &mut Frame<W>,
+    ) -> CoroutineState<Wait, X::Output> {
         advance(
             &mut self.state,
             #[inline(always)]
             |state, step| {
-                let exit = (self.code.0)().0(state, world, frame, step);
+                let exit = (self.code.0)().0(state, world, frame, step, loans);
                 if step.has_met_condition {
                     frame.context_mut().note_condition_met();
                 }
@@ -191,17 +197,41 @@ where
         )
     }
 
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+    fn stop_with(&mut self, loans: &mut L, world: &mut W, frame: &mut Frame<W>) {
         let mut state = core::mem::replace(&mut self.state, S::ended(true));
-        let mut unwind = Unwind::default();
+        let (mut unwind, code) = (Unwind::default(), (self.code.0)().0);
         if let Some(child) = state.child_mut() {
             unwind.postpone(|| child.stop_child(world, frame));
+        } else if state.child().is_some() {
+            unwind.postpone(|| {
+                _ = code(&mut state, world, frame, &mut Step::new(Goal::StopChild), loans)
+            });
         }
         // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
         if S::DEFERS && matches!(state.position(), Position::At(1..)) {
-            (self.code.0)().0(&mut state, world, frame, &mut Step::new(true));
+            code(&mut state, world, frame, &mut Step::new(Goal::Stop), loans);
         }
         unwind.resume();
+    }
+}
+
+impl<W, S, X, L, F, G> Script<W> for Machine<F, G, W>
+where
+    S: State<W>,
+    X: Exit,
+    L: Default,
+    F: Fn() -> ScriptStep<S, W, X, L> + Copy,
+    G: Fn(&X::Output) -> Abilities<X::Output> + Copy,
+{
+    type Output = X::Output;
+
+    #[inline(always)]
+    fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, X::Output> {
+        self.step_with(&mut L::default(), world, frame)
+    }
+
+    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
+        self.stop_with(&mut L::default(), world, frame);
     }
 
     #[inline(always)]
@@ -247,26 +277,45 @@ where
     }
 }
 
-impl<C, Y, S, X, F> Coroutine<C> for Machine<F, Generator, ()>
+impl<C, Y, S, X, L, F> BorrowingGenerator<C, L> for Machine<F, Generator, ()>
 where
     C: for<'a> Context<'a>,
     S: State<()>,
     X: Exit,
-    F: Fn() -> GeneratorStep<S, C, Y, X>,
+    L: Default,
+    F: Fn() -> GeneratorStep<S, C, Y, X, L>,
+{
+    #[inline(always)]
+    fn resume_with(
+        &mut self,
+        loans: &mut L,
+        input: <C as Context<'_>>::Input,
+    ) -> CoroutineState<Y, X::Output> {
+        let guard = Unwinding(&mut self.state, PhantomData);
+        let result = advance(
+            guard.0,
+            #[inline(always)]
+            |state, step| (self.code.0)().0(state, input, step, loans),
+        );
+        core::mem::forget(guard);
+        result
+    }
+}
+
+impl<C, Y, S, X, L, F> Coroutine<C> for Machine<F, Generator, ()>
+where
+    C: for<'a> Context<'a>,
+    S: State<()>,
+    X: Exit,
+    L: Default,
+    F: Fn() -> GeneratorStep<S, C, Y, X, L>,
 {
     type Yield = Y;
     type Return = X::Output;
 
     #[inline(always)]
     fn resume(&mut self, input: <C as Context<'_>>::Input) -> CoroutineState<Y, X::Output> {
-        let guard = Unwinding(&mut self.state, PhantomData);
-        let result = advance(
-            guard.0,
-            #[inline(always)]
-            |state, step| (self.code.0)().0(state, input, step),
-        );
-        core::mem::forget(guard);
-        result
+        self.resume_with(&mut L::default(), input)
     }
 
     fn diagram(&self) -> Option<String> {
@@ -274,7 +323,7 @@ where
     }
 }
 
-impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X>> Iterator
+impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X, ()>> Iterator
     for Machine<F, Generator, ()>
 {
     type Item = Y;
@@ -282,16 +331,19 @@ impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X>> Iterator
     #[inline(always)]
     fn next(&mut self) -> Option<Y> {
         if let Position::Finished = self.state.position() {
-            return None;
-        }
-        match self.resume(()) {
-            CoroutineState::Yielded(item) => Some(item),
-            CoroutineState::Complete(_) => None,
+            None
+        } else {
+            self.resume(()).yielded()
         }
     }
 }
 
 impl<S: State<W>, F: Code<State = S>, G, W> Machine<F, G, W> {
+    #[inline(always)]
+    pub(super) fn at(&self) -> Position {
+        self.state.position()
+    }
+
     fn line(&self) -> Option<u32> {
         if let Position::At(index) = self.state.position() {
             S::FUNCTION.3.get(index).copied()
@@ -341,6 +393,7 @@ mod saving {
 
     use super::{Code, Machine, PhantomData, State};
     use crate::lowering::code::conjure;
+    use crate::lowering::interning::Interning;
     use crate::lowering::site::{WITH_TABLES, load_with_tables};
 
     impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
@@ -360,10 +413,16 @@ mod saving {
         }
     }
 
-    impl<'de, S: Deserialize<'de> + State<W>, F: Code<State = S> + Copy, G: Copy, W>
-        Deserialize<'de> for Machine<F, G, W>
+    impl<
+        'de,
+        S: Deserialize<'static> + State<W>,
+        F: Code<State = S> + Copy + 'static,
+        G: Copy + 'static,
+        W,
+    > Deserialize<'de> for Machine<F, G, W>
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let deserializer = Interning::new(deserializer);
             let state = if deserializer.is_human_readable() {
                 // Format 1 has no lengths.
                 load_with_tables(deserializer).map(|(lengths, state): (Option<u32>, S)| {

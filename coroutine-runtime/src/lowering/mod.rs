@@ -9,8 +9,15 @@ mod code;
 pub mod cursor;
 mod diagram;
 mod exit;
+mod ignored;
+#[cfg(feature = "serde")]
+mod interning;
+mod lending;
 mod machine;
+mod parts;
 mod probe;
+mod recipe;
+mod requirement;
 pub mod savable;
 #[cfg(feature = "serde")]
 mod site;
@@ -26,29 +33,33 @@ pub use core::marker::PhantomData as Inferred;
 pub use core::mem::replace;
 pub use core::ops::ControlFlow;
 pub use core::option::Option::{self, None, Some};
-pub use core::result::Result::Ok;
 
 #[cfg(feature = "serde")]
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
-pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, WentOn, catch_error, intercept};
+pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
+pub use lending::{BorrowingGenerator, BorrowingScript, Condition, Named, Owned, WithLoans, until};
 pub use machine::{
     Abilities, Broken, Child, Function, Position, State, generator, script, unit_abilities,
 };
 pub use probe::probe;
+pub use requirement::holds;
 #[cfg(feature = "serde")]
 pub use serde;
 #[cfg(feature = "serde")]
 pub use site::{find_site, load_state};
 pub use subscription::{subscribe, unsubscribe};
 pub use tween::Tween;
-pub use verdict::{Borrowed, holds};
+pub use verdict::{Borrowed, No, Yes, sample};
 
+pub use crate::combinators::driver::Own;
 pub use crate::{
-    __abilities as abilities, __diverges as diverges, __keep as keep, __lengths as lengths,
-    __no_guard as no_guard, __only_borrows as only_borrows, __require as require,
-    __require_serde_feature as require_serde_feature, __savable as savable, __start as start,
-    __types_only as types_only, Lent, Script, Sent, Shared, Wait,
+    __abilities as abilities, __constant as constant, __diverges as diverges, __emptied as emptied,
+    __ignored as ignored, __keep as keep, __lengths as lengths, __like as like, __meets as meets,
+    __no_guard as no_guard, __only_borrows as only_borrows, __probe as probe_of,
+    __receiver as receiver, __require as require, __require_serde_feature as require_serde_feature,
+    __savable as savable, __start as start, __take as take, __types_only as types_only,
+    __unshed as unshed, __when as when, Lent, Script, Sent, Shared, Wait,
 };
 
 /// The bound that stands for each derive.
@@ -60,6 +71,12 @@ pub mod derived {
 
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned as Deserialize};
+
+    /// What a local needs of `Deserialize`. A `&'static str` has it.
+    #[cfg(feature = "serde")]
+    pub trait Load: serde::Deserialize<'static> {}
+    #[cfg(feature = "serde")]
+    impl<T: serde::Deserialize<'static>> Load for T {}
 }
 
 /// The macros that the compiler knows by name.
@@ -160,10 +177,6 @@ macro_rules! __types_only {
 #[inline(never)]
 pub fn never() -> ! {
     unreachable!("a coroutine is not in the state that it was saved in")
-}
-
-pub fn absurd(impossible: Infallible) -> ! {
-    match impossible {}
 }
 
 /// Compiles only for a static, or a constant that has nothing to drop.

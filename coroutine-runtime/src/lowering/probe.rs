@@ -16,8 +16,13 @@ use core::ops::{
 };
 use core::panic::UnwindSafe;
 
-use super::cursor::Text;
-use super::savable::Savable;
+use super::cursor::{
+    AtChar, AtIndex, AtKey, AtPiece, Counting, Holding, InPlace, Map, Stored, Storing, Text,
+};
+use super::exit::{Exit, Outcome, Success};
+use super::lending::{Lends, Named, WithLoans};
+use super::parts::Emptiable;
+use super::savable::{Draining, Savable};
 use super::table::Table;
 use super::verdict::{Borrowed, Discard, Keep, No, Unprintable, Yes};
 use crate::script::BoxedScript;
@@ -82,9 +87,61 @@ questions! {
     never {
         0 [T] T => Discard<T, true> = Discard(PhantomData);
     }
+    // Whether a part that is moved out leaves an empty one behind.
+    is_taken {
+        0 [T: Copy] T => No = No;
+        1 [T: Emptiable] T => Yes = Yes;
+        2 [T] T => No = No;
+    }
+    // How a loop keeps its place in a part of the machine that it borrows, and in outside data.
+    items {
+        0 [T: Sequence + ?Sized] &T => AtIndex = AtIndex;
+        1 [T: Map<Key: Copy>] &T => AtKey = AtKey;
+        2 [T: Map<Key = String>] &T => AtKey = AtKey;
+        3 [T: Map] &T => Counting = Counting;
+        4 [T] T => Holding = Holding;
+    }
+    items_mut {
+        0 [T: Sequence + ?Sized] &mut T => AtIndex = AtIndex;
+        1 [T: Map] &mut T => Counting = Counting;
+        2 [T: Iterator] &mut T => InPlace = InPlace;
+        3 [T] T => Holding = Holding;
+    }
+    chars {
+        0 ['a, T: Text<'a>] T => AtChar = AtChar;
+        1 [T] T => Holding = Holding;
+    }
+    pieces {
+        0 ['a, T: Text<'a>] T => AtPiece = AtPiece;
+        1 [T] T => Holding = Holding;
+    }
+    outside_items {
+        0 [T: Sequence + ?Sized] &T => AtIndex = AtIndex;
+        1 [T: Map<Key: Copy>] &T => AtKey = AtKey;
+        2 [T: Map<Key = String>] &T => AtKey = AtKey;
+        3 [T] T => Storing = Storing;
+    }
+    outside_chars {
+        0 ['a, T: Text<'a>] T => AtChar = AtChar;
+        1 [T] T => Storing = Storing;
+    }
+    outside_pieces {
+        0 ['a, T: Text<'a>] T => AtPiece = AtPiece;
+        1 [T] T => Storing = Storing;
+    }
+    callee {
+        0 [L, M, const NAME: u32] (&WithLoans<L, M, NAME>, Named<NAME>) => Lends<L, M> = Lends::default();
+        1 [T] T => No = No;
+    }
     peel {
         0 [T: Pointer] T => Probe<T::Target, 0> = Probe(PhantomData);
         1 [T: ?Sized] T => Probe<T, 0> = Probe(PhantomData);
+    }
+    // What the step closure of a function with this return type returns.
+    exit {
+        0 [T: Exit<Output = T>] T => PhantomData<T> = PhantomData;
+        1 [T, E] Result<T, E> => PhantomData<Result<Success<T>, E>> = PhantomData;
+        2 [T] T => PhantomData<Outcome<T>> = PhantomData;
     }
     is_result {
         0 [T, E: Debug] Result<T, E> => Yes = Yes;
@@ -106,20 +163,23 @@ tests! {
     is_clone: [T: Clone] T;
     is_copy: [T: Copy] T;
     is_deref: [T: Deref + ?Sized] T;
+    is_drain: [T: Draining] T;
     is_drop: [T: HasDrop] T;
     is_inclusive_range: [T] RangeInclusive<T>;
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
+    is_map: [T: Map] T;
     is_position: [T: Position] T;
     is_reference: [T: Reference] T;
     is_savable: [T: Savable] T;
     is_scalar: [T: Scalar] T;
     is_scalar_buffer: [T: ScalarBuffer] T;
-    is_sequence: [T: Sequence + ?Sized] T;
+    is_sequence_reference: [T: Sequence + ?Sized] &T;
     is_shared_reference: [T: ?Sized] &T;
     is_standard: [T: Standard + ?Sized] T;
     is_table: [T: Table + ?Sized] T;
-    is_text: ['a, T: Text<'a>] T;
+    is_stored: [T] Stored<T>;
+    is_unwind_safe: [T: UnwindSafe] T;
     is_wrapper: [T: Wrapper] T;
 }
 
@@ -132,7 +192,7 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Adaptor: [A, B] iter::Chain<A, B>, [I] iter::Cloned<I>, [I] iter::Copied<I>, [I] iter::Enumerate<I>,
+    Adaptor: [A, B] iter::Chain<A, B>, [I] iter::Cloned<I>, [I] iter::Copied<I>, [I] iter::Cycle<I>, [I] iter::Enumerate<I>,
         [I, F] iter::Filter<I, F>, [I, F] iter::FilterMap<I, F>, [I, F] iter::Inspect<I, F>, [I, F] iter::Map<I, F>,
         [I, F] iter::MapWhile<I, F>, [I] iter::Rev<I>, [I] iter::Skip<I>, [I, F] iter::SkipWhile<I, F>,
         [I] iter::StepBy<I>, [I] iter::Take<I>, [I, F] iter::TakeWhile<I, F>, [A, B] iter::Zip<A, B>;
@@ -159,7 +219,7 @@ kinds! {
     Wrapper: [T] Option<T>, [T, E] Result<T, E>, [T, const N: usize] [T; N];
 }
 
-/// An iterator of the standard library over a [`Sequence`], which can be made again unseen.
+/// An iterator of the standard library over a [`Sequence`] or a map, which can be made again unseen.
 #[diagnostic::on_unimplemented(
     message = "this loop would have to call your method again at each step",
     note = "collect the items before the loop"
@@ -167,16 +227,26 @@ kinds! {
 pub trait StandardIterator {}
 
 macro_rules! standard_iterators {
-    ($($($module:ident)::+ {$($name:ident)*})*) => {$(
+    ($($(#[$cfg:meta])* $($module:ident)::+, $generics:tt {$($name:ident)*})*) => {$(
+        $(#[$cfg])*
         const _: () = {
             use $($module)::+ as module;
-            $(impl<T> StandardIterator for module::$name<'_, T> {})*
+            $(standard_iterators!(@ $name $generics);)*
         };
     )*};
+    (@ $name:ident [$($generic:ident),*]) => {
+        impl<$($generic),*> StandardIterator for module::$name<'_, $($generic),*> {}
+    };
 }
 standard_iterators! {
-    core::slice { Iter IterMut Chunks ChunksMut ChunksExact RChunks Windows }
-    alloc::collections::vec_deque { Iter IterMut }
+    core::slice, [T] { Iter IterMut Chunks ChunksMut ChunksExact RChunks Windows }
+    alloc::collections::vec_deque, [T] { Iter IterMut }
+    alloc::collections::btree_map, [K, V] { Iter IterMut Keys Values ValuesMut }
+    alloc::collections::btree_set, [T] { Iter }
+    #[cfg(feature = "std")]
+    std::collections::hash_map, [K, V] { Iter IterMut Keys Values ValuesMut }
+    #[cfg(feature = "std")]
+    std::collections::hash_set, [T] { Iter }
 }
 impl StandardIterator for core::str::Bytes<'_> {}
 

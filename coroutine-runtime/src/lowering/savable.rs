@@ -1,6 +1,6 @@
 //! Stand-ins for the owning iterators that serde lacks or gets wrong. They also compare and hash.
 
-use alloc::collections::{VecDeque, vec_deque};
+use alloc::collections::{VecDeque, btree_map, btree_set, vec_deque};
 use alloc::vec;
 use core::array;
 use core::ops::{Range, RangeInclusive};
@@ -20,6 +20,28 @@ macro_rules! __savable {
     };
 }
 
+/// The items of a standard `drain`, taken out at once, or else the iterator. Nothing can look at the
+/// collection before the loop is over, and the items that are left then drop in the same order.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __emptied {
+    ($iterator:expr) => {
+        match $iterator {
+            iterator => $crate::__probe!(iterator).is_drain().emptied(iterator),
+        }
+    };
+}
+
+pub trait Draining: Iterator {}
+
+impl<T> Draining for vec::Drain<'_, T> {}
+impl<T> Draining for vec_deque::Drain<'_, T> {}
+impl Draining for alloc::string::Drain<'_> {}
+#[cfg(feature = "std")]
+impl<K, V> Draining for std::collections::hash_map::Drain<'_, K, V> {}
+#[cfg(feature = "std")]
+impl<K> Draining for std::collections::hash_set::Drain<'_, K> {}
+
 pub trait Savable {
     type StandIn;
 
@@ -27,6 +49,10 @@ pub trait Savable {
 }
 
 impl Yes {
+    pub fn emptied<I: Draining>(self, drain: I) -> vec::IntoIter<I::Item> {
+        drain.collect::<vec::Vec<_>>().into_iter()
+    }
+
     #[inline]
     pub fn stand_in<I: Savable>(self, iterator: I) -> I::StandIn {
         iterator.stand_in()
@@ -34,6 +60,11 @@ impl Yes {
 }
 
 impl No {
+    #[inline]
+    pub fn emptied<I>(self, iterator: I) -> I {
+        iterator
+    }
+
     #[inline]
     pub fn stand_in<I>(self, iterator: I) -> I {
         iterator
@@ -109,20 +140,28 @@ impl<T> ExactSizeIterator for Inclusive<T> where RangeInclusive<T>: ExactSizeIte
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Queue<T>(VecDeque<T>);
 
-impl<T> Savable for vec::IntoIter<T> {
-    type StandIn = Queue<T>;
+macro_rules! queues {
+    ($($(#[$cfg:meta])* [$($generic:ident),*] $iterator:ty;)*) => {$(
+        $(#[$cfg])*
+        impl<$($generic),*> Savable for $iterator {
+            type StandIn = Queue<<Self as Iterator>::Item>;
 
-    fn stand_in(self) -> Queue<T> {
-        Queue(self.collect())
-    }
+            fn stand_in(self) -> Self::StandIn {
+                Queue(self.collect())
+            }
+        }
+    )*};
 }
 
-impl<T> Savable for vec_deque::IntoIter<T> {
-    type StandIn = Queue<T>;
-
-    fn stand_in(self) -> Queue<T> {
-        Queue(self.collect())
-    }
+queues! {
+    [T] vec::IntoIter<T>;
+    [T] vec_deque::IntoIter<T>;
+    [K] btree_set::IntoIter<K>;
+    [K, V] btree_map::IntoIter<K, V>;
+    #[cfg(feature = "std")]
+    [K] std::collections::hash_set::IntoIter<K>;
+    #[cfg(feature = "std")]
+    [K, V] std::collections::hash_map::IntoIter<K, V>;
 }
 
 impl<T> Iterator for Queue<T> {

@@ -6,14 +6,33 @@ use core::convert::Infallible;
 use core::fmt::Debug;
 use core::marker::PhantomData;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Yes;
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct No;
 
 impl Yes {
-    pub fn not(self) -> No {
+    #[inline(always)]
+    pub fn negated(self) -> No {
         No
+    }
+
+    pub fn and<V>(self, other: V) -> V {
+        other
+    }
+
+    #[inline(always)]
+    pub fn holds(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    pub fn gate(self) {}
+
+    /// The value of code that is only meant for this answer.
+    #[inline(always)]
+    pub fn cast<T>(self, value: T) -> T {
+        value
     }
 
     pub fn or<V>(self, _: V) -> Yes {
@@ -30,8 +49,27 @@ impl Yes {
 }
 
 impl No {
-    pub fn not(self) -> Yes {
+    #[inline(always)]
+    pub fn negated(self) -> Yes {
         Yes
+    }
+
+    pub fn and<V>(self, _: V) -> No {
+        No
+    }
+
+    #[inline(always)]
+    pub fn holds(self) -> bool {
+        false
+    }
+
+    /// The borrow checker skips what follows a call that cannot return.
+    pub fn gate(self) -> Infallible {
+        super::never()
+    }
+
+    pub fn cast<T, U>(self, _: T) -> U {
+        super::never()
     }
 
     pub fn or<V>(self, other: V) -> V {
@@ -195,10 +233,51 @@ impl<T, const CHECKED: bool> Discard<T, CHECKED> {
 macro_rules! __probe {
     ($place:expr) => {
         $crate::__private::probe('probe: {
-            break 'probe ::core::option::Option::None;
-            ::core::option::Option::Some(&$place)
+            #[allow(unreachable_code)]
+            {
+                break 'probe ::core::option::Option::None;
+                ::core::option::Option::Some(&$place)
+            }
         })
     };
+}
+
+/// An answer of the type that an expression has. The expression is neither run nor borrow-checked,
+/// so rustc is free to choose the lifetimes in that type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __like {
+    ($answer:expr) => {
+        $crate::__private::sample('like: {
+            #[allow(unreachable_code)]
+            {
+                break 'like ::core::option::Option::None;
+                ::core::option::Option::Some($answer)
+            }
+        })
+    };
+}
+
+/// `if` on an answer. The borrow checker only looks at the branch that is taken.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __when {
+    ($answer:expr, $then:expr, $otherwise:expr) => {{
+        let answer = $answer;
+        #[allow(unreachable_code)]
+        if answer.holds() {
+            answer.gate();
+            $then
+        } else {
+            answer.negated().gate();
+            $otherwise
+        }
+    }};
+}
+
+#[inline(always)]
+pub fn sample<T: Default>(_: Option<T>) -> T {
+    T::default()
 }
 
 /// Moves a local into a slot, if its type says that it is still there and has to be kept.
@@ -223,7 +302,7 @@ macro_rules! __keep {
                 }
                 impl<T> ThisMovesALocalThatIsStillInScopeAtASuspension for T {}
                 let result = $crate::__probe!(verdict.sample().$method($($crate::__private::any::<$argument>()),*));
-                verdict.unless(result.is_borrowed().not())
+                verdict.unless(result.is_borrowed().negated())
             };)?
             if verdict.keeps() { verdict.gate(); verdict.keep($local) } else { verdict.nothing() }
         };
@@ -263,112 +342,4 @@ macro_rules! __diverges {
         #[allow(unreachable_code, clippy::diverging_sub_expression)]
         let _: $crate::__private::Infallible = $call;
     }};
-}
-
-/// Refuses to compile unless the type of a place allows what the macro did with it.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __require {
-    ($requirement:ident, $place:expr) => {
-        $crate::__private::types_only! {
-            let probe = $crate::__private::probe(::core::option::Option::Some(&$place));
-            $crate::__private::holds::$requirement($crate::__require!(@$requirement probe));
-        }
-    };
-    (@outlives_parent $probe:ident) => {
-        $probe.is_shared_reference()
-    };
-    (@no_destructor $probe:ident) => {
-        $probe.is_drop().not()
-    };
-    (@no_guard_from_accessor $probe:ident) => {
-        $probe.is_drop().not()
-    };
-    (@no_unnamed_guard $probe:ident) => {
-        $probe.is_drop().not()
-    };
-    (@not_dereferenced_early $probe:ident) => {
-        $crate::__require!(@transparent $probe)
-    };
-    (@position $probe:ident) => {
-        $probe.is_position()
-    };
-    (@standard_adaptor $probe:ident) => {
-        $probe.is_adaptor()
-    };
-    (@not_read_early $probe:ident) => {
-        $probe.is_copy().not()
-    };
-    (@not_repointed $probe:ident) => {
-        $probe.is_reference().not()
-    };
-    (@primitive_assignment $probe:ident) => {
-        $probe.is_scalar()
-    };
-    (@saved_whole $probe:ident) => {
-        $probe.is_inclusive_range().not()
-    };
-    (@standard $probe:ident) => {
-        $probe.peel().peel().peel().is_standard()
-    };
-    (@transparent $probe:ident) => {{
-        let target = $probe.peel().peel().peel();
-        target.is_standard().or(target.is_deref().not())
-    }};
-}
-
-pub mod holds {
-    use super::Yes;
-
-    macro_rules! requirements {
-        ($($function:ident: $name:ident, $message:literal, $cure:literal;)*) => {$(
-            #[diagnostic::on_unimplemented(message = $message, label = "not possible across a suspension", note = $cure)]
-            pub trait $name {}
-            #[diagnostic::do_not_recommend]
-            impl $name for Yes {}
-            pub fn $function(_: impl $name) {}
-        )*};
-    }
-
-    requirements! {
-        outlives_parent: OutlivesParent,
-            "a child cannot borrow a local of its parent, as both move with the machine",
-            "pass a clone; or pass it by value and have the child return it; or keep it in the context";
-        no_destructor: NoDestructor,
-            "this pattern takes apart a value with a destructor, which is still in scope at a later suspension",
-            "bind the value to a name, and read its fields from that";
-        no_guard_from_accessor: NoGuardFromAccessor,
-            "a method with this name is taken to give a reference, but this has a destructor and is in scope at a suspension",
-            "put the call in braces";
-        no_unnamed_guard: NoUnnamedGuard,
-            "this value has a destructor, and would have to last through a suspension",
-            "give it a name, in a `let` before this";
-        not_dereferenced_early: NotDereferencedEarly,
-            "this may run a `Deref` before the suspension that follows it, and could not keep the result",
-            "suspend first, in a `let` of its own";
-        position: Position,
-            "this borrow would have to be made again after the suspension, which would run your `Index` twice",
-            "clone the value, or borrow it again yourself after the suspension";
-        standard_adaptor: StandardAdaptor,
-            "a method with this name is taken for `Iterator`'s in the head of a loop that suspends, but this one is not",
-            "put the iterator in a `let` before the loop";
-        not_read_early: NotReadEarly,
-            "this part of the context may be read before the suspension in the arguments, or after it",
-            "suspend first, in a `let` of its own, or copy this into a local before the call";
-        not_repointed: NotRepointed,
-            "this borrows through a reference that may be changed before the borrow ends",
-            "copy the reference into a local that is not `mut`, and borrow through that";
-        primitive_assignment: PrimitiveAssignment,
-            "this assignment would have to hold its left side across the suspension",
-            "suspend first, in a `let` of its own";
-        saved_whole: SavedWhole,
-            "serde forgets that a `RangeInclusive` has run out, so this one could give its last item again after a load",
-            "use a half-open range, or put the range in the head of a `for` loop";
-        standard: Standard,
-            "this borrow would have to be made again after the suspension, which would run your code twice",
-            "clone the value, or borrow it again yourself after the suspension";
-        transparent: Transparent,
-            "this borrow would have to be made again after the suspension, which would run a `Deref` twice",
-            "clone the value, or borrow it again yourself after the suspension";
-    }
 }

@@ -15,6 +15,7 @@ impl<'a> Builder<'a> {
             scrutinee,
             if scrutinee.local().is_some() { Use::Borrow } else { Use::Unclear },
         );
+        self.source = first;
         self.last_borrow >= first
             && scrutinee.local().is_none_or(|local| {
                 self.program.locals[local].points != Points::Unknown
@@ -39,6 +40,17 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// For a pattern whose bindings are first used in the code that follows it.
+    fn note_parts(&mut self, pattern: &Pattern, scrutinee: &Expr) {
+        let is_whole = scrutinee.local().is_some();
+        if !is_whole && pattern.single().is_some() {
+            self.note_part_move(id(scrutinee), scrutinee);
+        } else if (!is_whole || pattern.effect() == Effect::Keeps) && pattern.only_moves() {
+            self.push(Event::Pass);
+            self.note_part_move(id(pattern), scrutinee);
+        }
+    }
+
     fn bind(&mut self, pattern: &'a Pattern, block: NodeId, initialised: bool, may_borrow: bool) {
         let (outer, first) = (std::mem::replace(&mut self.block, block), self.graph.scopes.len());
         pattern.locals().for_each(|local| self.declare(local, initialised, may_borrow));
@@ -55,10 +67,8 @@ impl<'a> Builder<'a> {
                 skipped
             }
             Kind::Let(pattern, scrutinee) => {
-                let may_borrow = self.inspect(scrutinee);
-                let skipped = self.fork(Edge::Inside);
-                self.consume(pattern, scrutinee);
-                self.bind(pattern, id(body), true, may_borrow);
+                let skipped = self.test(pattern, scrutinee, body);
+                self.note_parts(pattern, scrutinee);
                 skipped
             }
             _ => {
@@ -68,11 +78,19 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn test(&mut self, pattern: &'a Pattern, scrutinee: &'a Expr, body: &Expr) -> Ends {
+        let may_borrow = self.inspect(scrutinee);
+        let skipped = self.fork(Edge::Inside);
+        self.consume(pattern, scrutinee);
+        self.bind(pattern, id(body), true, may_borrow);
+        skipped
+    }
+
     /// In a chain, a later link can fail after this one has matched, so nothing can be added to it.
     fn link(&mut self, link: &'a Expr, body: &Expr) -> Ends {
         let Kind::Let(pattern, scrutinee) = &link.kind else { return self.condition(link, body) };
         if pattern.effect() != Effect::Splits {
-            return self.condition(link, body);
+            return self.test(pattern, scrutinee, body);
         }
         let may_borrow = self.inspect(scrutinee);
         let skipped = self.fork(Edge::Inside);
@@ -97,6 +115,9 @@ impl<'a> Builder<'a> {
                 unmatched = std::mem::replace(&mut self.tips, passed);
             }
             self.consume(&arm.pattern, scrutinee);
+            if arm.guard.is_none() {
+                self.note_parts(&arm.pattern, scrutinee);
+            }
             self.value(&arm.body);
             self.close(outer);
             ends.extend(self.ends(Edge::After(id(&arm.body))));
@@ -168,7 +189,13 @@ impl<'a> Builder<'a> {
             }
             match statement {
                 Stmt::Let(this) => self.let_statement(this),
-                Stmt::Expr(expr, _) | Stmt::Defer(expr) => self.value(expr),
+                Stmt::Expr(expr, _) | Stmt::Defer(expr) => {
+                    let first = self.graph.nodes.len();
+                    self.value(expr);
+                    if !expr.is_block_like() {
+                        self.spread_loans(first);
+                    }
+                }
                 Stmt::Item(item) => self.items.push((self.block, self.graph.nodes.len(), item)),
             }
         }
@@ -216,7 +243,10 @@ impl<'a> Builder<'a> {
             self.value(otherwise);
             (self.tips, self.piece, self.left_loop) = (matched, piece, false);
         }
-        this.init.iter().for_each(|init| self.consume(&this.pattern, init));
+        if let Some(init) = &this.init {
+            self.consume(&this.pattern, init);
+            self.note_parts(&this.pattern, init);
+        }
         self.bind(&this.pattern, self.block, this.init.is_some(), may_borrow);
     }
 }

@@ -25,7 +25,10 @@ impl<'a> Builder<'a> {
             .rev()
             .flat_map(|step| &step.operands[1..])
             .for_each(|(_, index)| self.value(index));
-        let whole = expr.local().is_some();
+        let (whole, is_moved) = (expr.local().is_some(), matches!(how, Use::Value));
+        if !whole {
+            self.graph.paths.insert(self.graph.nodes.len(), expr.field_path().0);
+        }
         let how = match how {
             _ if self.opaque => Use::Unclear,
             Use::Value | Use::Method(..) if !whole => Use::Unclear,
@@ -33,6 +36,9 @@ impl<'a> Builder<'a> {
             how => how,
         };
         self.record(local, how, whole, root.span);
+        if is_moved && !whole {
+            self.note_part_move(id(expr), expr);
+        }
     }
 
     fn expr(&mut self, expr: &'a Expr) {
@@ -83,7 +89,8 @@ impl<'a> Builder<'a> {
             Kind::Closure(closure) => {
                 let mut captures = Vec::new();
                 closure.each_capture(Access::Value, &mut |local, access, place| {
-                    captures.push((local, access, place.local().is_some(), place.span));
+                    let (whole, path) = (place.local().is_some(), place.field_path().0);
+                    captures.push((local, access, whole, (place.span, path)));
                 });
                 // What it moves, it moves last.
                 captures.sort_by_key(|(_, access, whole, _)| {
@@ -91,7 +98,7 @@ impl<'a> Builder<'a> {
                         && (closure.by_move && *access != Access::Base || *access == Access::Value)
                 });
                 let (outer, mut moved) = (self.opaque, HashSet::new());
-                for (local, access, whole, span) in captures {
+                for (local, access, whole, (span, path)) in captures {
                     let how = match access {
                         _ if outer => Use::Unclear,
                         Access::Base => Use::Unclear,
@@ -101,14 +108,22 @@ impl<'a> Builder<'a> {
                     };
                     self.opaque = outer || closure.by_move || access == Access::Opaque;
                     if !matches!(how, Use::Value) || moved.insert(local) {
+                        self.graph.paths.insert(self.graph.nodes.len(), path);
                         self.record(local, how, whole, span);
                     }
                 }
                 self.opaque = outer;
             }
             Kind::Suspend(suspension) => {
+                let first = self.graph.nodes.len();
                 self.value(&suspension.operand);
-                self.enter(Origin::Suspension(suspension), expr);
+                let piece = self.enter(Origin::Suspension(suspension), expr);
+                self.graph.pieces[piece].child_from_loan = self.last_loan >= first;
+                for local in suspension.branch.iter().flat_map(|branch| branch.tested()) {
+                    if self.program.locals[local].view.is_none() {
+                        self.record(local, Use::Through, false, expr.span);
+                    }
+                }
             }
         }
     }
@@ -125,7 +140,12 @@ impl<'a> Builder<'a> {
                 (Access::Borrow, _) => self.operand(operand, Use::Borrow),
                 (Access::BorrowMut, _) => self.operand(operand, Use::Mutate),
                 (Access::Write, _) => self.assignee(operand, first, expr),
-                (Access::Receiver, Shape::Method { name, turbofish })
+                (Access::Receiver, Shape::Method { name, .. })
+                    if operand.local().is_none() && types::lists(types::PART_CONSUMERS, name) =>
+                {
+                    self.value(operand)
+                }
+                (Access::Receiver, Shape::Method { name, turbofish, .. })
                     if !turbofish || is_consumer(name) =>
                 {
                     self.operand(operand, Use::Method(name, op.operands.len() - 1));
@@ -152,13 +172,12 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Whether calling `callee` leaves nothing with a destructor. A closure without `move` owns a
-    /// value only if it gives that away.
+    /// Whether calling `callee` leaves nothing with a destructor.
     fn is_fn_once(&self, callee: &Expr) -> bool {
         let Some(local) = callee.local().map(|local| &self.program.locals[local]) else {
             return false;
         };
-        local.closure == Some(false) || local.ty.as_ref().is_some_and(types::is_fn_once)
+        local.is_spent_by_call || local.ty.as_ref().is_some_and(types::is_fn_once)
     }
 
     /// The left side of `=`, which may be a pattern. The right side began at node `first`.

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
 
-use super::{Edge, Event, Graph, Meeting, Node, Origin, Piece, PieceId, Scope, Use};
+use super::{Edge, Event, Graph, Meeting, Node, Origin, PartMove, Piece, PieceId, Scope, Use};
 use crate::tree::{Expr, Jump, LocalId, NodeId, Points, Program, id};
 
 pub fn build(program: &Program) -> Graph<'_> {
@@ -22,6 +22,8 @@ pub fn build(program: &Program) -> Graph<'_> {
         jumps: HashMap::new(),
         block: id(&program.body),
         last_borrow: 0,
+        last_loan: 0,
+        source: 1,
         opaque: false,
         left_loop: false,
     };
@@ -54,6 +56,10 @@ struct Builder<'a> {
     block: NodeId,
     /// The last node that may have produced a borrow.
     last_borrow: usize,
+    /// The last node that used a loan, or a local that may hold one.
+    last_loan: usize,
+    /// The first node of the value that is being bound.
+    source: usize,
     opaque: bool,
     /// The last statement ended with a suspending loop.
     left_loop: bool,
@@ -126,6 +132,7 @@ impl<'a> Builder<'a> {
             jumps: HashSet::new(),
             ends: false,
             may_diverge: false,
+            child_from_loan: false,
         });
         (self.tips, self.piece) = (vec![cut], piece);
         Meeting { piece, exits }
@@ -149,6 +156,7 @@ impl<'a> Builder<'a> {
             nodes: node..node,
             initialised,
             may_borrow,
+            from_loan: self.last_loan >= self.source,
             uses: Vec::new(),
         };
         self.graph.scopes.push(scope);
@@ -157,6 +165,26 @@ impl<'a> Builder<'a> {
     fn close(&mut self, outer: usize) {
         for scope in self.open.split_off(outer) {
             self.graph.scopes[scope].nodes.end = self.graph.nodes.len();
+        }
+    }
+
+    /// Notes that the locals which were used from node `first` on may have been given a loan.
+    fn spread_loans(&mut self, first: usize) {
+        for node in (first..self.graph.nodes.len()).filter(|_| self.last_loan >= first) {
+            if let Event::Use { local, .. } = self.graph.nodes[node].event
+                && let Some(&scope) = self.scope_of.get(&local)
+            {
+                let scope = &mut self.graph.scopes[scope];
+                scope.from_loan |= self.program.locals[local].mutable || !scope.initialised;
+            }
+        }
+    }
+
+    fn note_part_move(&mut self, site: NodeId, place: &Expr) {
+        let scope = place.root().local().and_then(|root| self.scope_of.get(&root));
+        if let Some(&scope) = scope.filter(|_| !self.opaque && place.field_path().1) {
+            let node = self.graph.nodes.len() - 1;
+            self.graph.part_moves.push(PartMove { site, scope, node, place: place.clone() });
         }
     }
 
@@ -174,9 +202,16 @@ impl<'a> Builder<'a> {
             self.last_borrow = node;
         }
         if let Some(scope) = scope {
+            let is_loan = local.loan.is_some()
+                || local.plain && local.ty.as_ref().is_some_and(crate::loans::may_borrow);
+            if is_loan || self.graph.scopes[scope].from_loan {
+                self.last_loan = node;
+            }
             self.graph.scopes[scope].uses.push(node);
         }
-        if let Some(view) = local.view.as_ref().filter(|_| !matches!(how, Use::Through)) {
+        let recipe = local.recipe.as_ref().filter(|recipe| recipe.keeps_needs);
+        let view = local.view.as_ref().or(recipe.map(|recipe| &recipe.view));
+        if let Some(view) = view.filter(|_| !matches!(how, Use::Through)) {
             view.needs.iter().for_each(|&needed| self.record(needed, Use::Through, false, span));
         }
     }

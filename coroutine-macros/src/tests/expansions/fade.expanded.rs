@@ -51,12 +51,14 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
         _,
         _,
         _,
+        _,
     >(
         FadeState::Start { seconds },
         || co_rt::script_step(
             co_rt::Inferred,
+            co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, game: &mut Game, frame: &mut Frame<Game>, step| -> () {
+            |state, game: &mut Game, frame: &mut Frame<Game>, step, ()| {
                 'step: loop {
                     match co_rt::replace(state, FadeState::Panicked) {
                         FadeState::Start { seconds } => {

@@ -94,12 +94,14 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
         _,
         _,
         _,
+        _,
     >(
         IntroState::Start {},
         || co_rt::script_step(
             co_rt::Inferred,
+            co_rt::Inferred::<bool>,
             #[inline]
-            |state, game: &mut Game, frame, step| -> bool {
+            |state, game: &mut Game, frame, step, ()| {
                 'step: loop {
                     match state {
                         IntroState::Start { .. } => {

@@ -137,12 +137,14 @@ fn locals(
         _,
         _,
         _,
+        _,
     >(
         LocalsState::Start { a, key },
         || co_rt::generator_step(
             co_rt::Inferred,
+            co_rt::probe::<Result<Report, Error>>(co_rt::None).exit(),
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, context, step| -> co_rt::Outcome<Result<Report, Error>> {
+            |state, context, step, ()| {
                 'step: loop {
                     match state {
                         LocalsState::Start { .. } => {
@@ -163,7 +165,7 @@ fn locals(
                                 co_rt::require!(standard_adaptor, a.iter().enumerate());
                                 let items = &a;
                                 let mut cursor = (
-                                    co_rt::start!(sequence, items, | source | source.iter()),
+                                    co_rt::start!(items, items, | source | source.iter()),
                                     0usize,
                                 );
                                 co_rt::touch(&items);
@@ -210,9 +212,10 @@ fn locals(
                                             ) {
                                                 co_rt::ControlFlow::Continue(value) => value,
                                                 co_rt::ControlFlow::Break(value) => {
-                                                    return co_rt::Outcome::Return(
-                                                        co_rt::FromResidual::from_residual(value),
-                                                    );
+                                                    return co_rt::returns::<
+                                                        Result<Report, Error>,
+                                                        _,
+                                                    >(co_rt::FromResidual::from_residual(value));
                                                 }
                                             });
                                             let mut chosen_arm = usize::MAX;
@@ -415,7 +418,10 @@ fn locals(
                             } = co_rt::replace(state, LocalsState::Panicked) else {
                                 co_rt::never()
                             };
-                            return co_rt::Outcome::Return(Ok(Report::default()));
+                            return co_rt::returns::<
+                                Result<Report, Error>,
+                                _,
+                            >(Ok(Report::default()));
                         }
                         ended => {
                             co_rt::resumed_after_end(

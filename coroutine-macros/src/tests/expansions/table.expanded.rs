@@ -74,12 +74,14 @@ fn table(
         _,
         _,
         _,
+        _,
     >(
         TableState::Start { a },
         || co_rt::generator_step(
             co_rt::Inferred,
+            co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, context, step| -> () {
+            |state, context, step, ()| {
                 let mut is_first = true;
                 'step: loop {
                     match (is_first, &mut *state) {

@@ -1,10 +1,12 @@
-//! Positions in a slice or a string, from which a `for` loop builds its iterator again at each step.
+//! Positions in a collection or a string, from which a `for` loop builds its iterator again at each step.
 //!
 //! Each kind has `step`, which gives an iterator over the rest that moves the position along. Those
 //! whose items borrow also have `current`, which gives the last item again. Both take the source,
 //! and a function that makes the user's iterator from it.
 
 mod adaptors;
+mod maps;
+mod start;
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -12,65 +14,8 @@ use alloc::rc::Rc;
 use alloc::string::String;
 
 pub use adaptors::{Stride, chain, enumerate, skip, skip_while, step_by, take};
-
-use super::probe::StandardIterator;
-use super::verdict::{No, Yes};
-
-/// The position at which a loop over `source` starts.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __start {
-    (sequence, $source:expr, $make:expr) => {
-        $crate::__private::probe(::core::option::Option::Some(&*$source))
-            .is_sequence()
-            .sequence($source, $make)
-    };
-    ($kind:ident, $source:expr, $make:expr) => {
-        $crate::__private::probe(::core::option::Option::Some(&$source))
-            .is_text()
-            .$kind($source, $make)
-    };
-}
-
-impl Yes {
-    pub fn sequence<S, I: StandardIterator>(self, _: S, _: impl FnOnce(S) -> I) -> Position {
-        Position::default()
-    }
-
-    pub fn chars<'a, I>(self, _: impl Text<'a>, _: impl FnOnce(&'a str) -> I) -> CharPosition {
-        CharPosition::default()
-    }
-
-    pub fn pieces<'a, I>(self, _: impl Text<'a>, _: impl FnOnce(&'a str) -> I) -> PiecePosition {
-        PiecePosition::default()
-    }
-}
-
-impl No {
-    pub fn sequence<S, I: IntoIterator>(
-        self,
-        source: S,
-        make: impl FnOnce(S) -> I,
-    ) -> Held<I::IntoIter, I::Item> {
-        Held { iterator: make(source).into_iter(), last: None }
-    }
-
-    pub fn chars<S, I: IntoIterator>(
-        self,
-        source: S,
-        make: impl FnOnce(S) -> I,
-    ) -> Held<I::IntoIter, I::Item> {
-        self.sequence(source, make)
-    }
-
-    pub fn pieces<S, I: IntoIterator>(
-        self,
-        source: S,
-        make: impl FnOnce(S) -> I,
-    ) -> Held<I::IntoIter, I::Item> {
-        self.sequence(source, make)
-    }
-}
+pub(super) use maps::{Keys, Map};
+pub use start::*;
 
 /// An iterator that records in `position` what it gives.
 pub struct Stepping<'a, P, I> {
@@ -293,47 +238,3 @@ impl<'a, I: Iterator<Item = &'a str>> Iterator for Stepping<'_, PiecePosition, (
         Some(piece)
     }
 }
-
-/// Any other iterator, saved as it is. That compiles only if it borrows no local.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Held<I, T> {
-    iterator: I,
-    last: Option<T>,
-}
-
-impl<I: Iterator<Item = T>, T: Copy> Held<I, T> {
-    pub fn step<S, J>(&mut self, _: S, _: impl FnOnce(S) -> J) -> &mut Self {
-        self
-    }
-
-    pub fn current<S, J>(&self, _: S, _: impl FnOnce(S) -> J) -> T {
-        self.last.unwrap_or_else(|| super::never())
-    }
-}
-
-impl<I: Iterator<Item = T>, T: Copy> Iterator for Held<I, T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
-    }
-
-    fn nth(&mut self, n: usize) -> Option<T> {
-        self.last = if n == 0 { self.iterator.next() } else { self.iterator.nth(n) };
-        self.last
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.iterator.size_hint()
-    }
-}
-
-impl<I: DoubleEndedIterator<Item = T>, T: Copy> DoubleEndedIterator for Held<I, T> {
-    fn next_back(&mut self) -> Option<T> {
-        self.last = self.iterator.next_back();
-        self.last
-    }
-}
-
-impl<I: ExactSizeIterator<Item = T>, T: Copy> ExactSizeIterator for Held<I, T> {}

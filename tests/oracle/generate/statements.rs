@@ -1,243 +1,27 @@
-//! Writes random bodies. It tracks moves and borrows roughly; rustc weeds out what is still invalid.
+//! Writes random statements.
 
-use fastrand::Rng;
+use super::{Type, Writer};
 
-pub struct Program {
-    pub seed: u64,
-    /// A gameplay coroutine, which may `defer!`, rather than a generator.
-    is_script: bool,
-    body: String,
-}
-
-impl Program {
-    pub fn new(seed: u64) -> Self {
-        let is_script = seed.is_multiple_of(3);
-        let mut writer = Writer {
-            rng: Rng::with_seed(seed),
-            is_script,
-            variables: Vec::new(),
-            loops: Vec::new(),
-            count: 0,
-            fuel: 22,
-        };
-        writer.declare("first".into(), Type::Guard);
-        writer.declare("second".into(), Type::Guard);
-        writer.declare("n".into(), Type::Number);
-        let (statements, tail) = (writer.statements(7), writer.number());
-        Self { seed, is_script, body: format!("{statements} ({tail})") }
-    }
-
-    const PARAMETERS: &str = "mut first: Guard, mut second: Guard, mut n: i32";
-    const ARGUMENTS: &str = "Guard(-1), Guard(-2), 1";
-
-    pub fn as_future(&self) -> String {
-        let (Self { seed, body, .. }, parameters, arguments) =
-            (self, Self::PARAMETERS, Self::ARGUMENTS);
-        format!(
-            "async fn program{seed}(world: &mut World, {parameters}) -> i32 {{ {body} }} \
-             fn check{seed}() {{ print_size(program{seed}(&mut World::default(), {arguments})); check(|world, limit| drive(program{seed}(world, {arguments}), limit)) }}"
-        )
-    }
-
-    pub fn as_coroutine(&self) -> String {
-        let (Self { seed, body, .. }, parameters, arguments) =
-            (self, Self::PARAMETERS, Self::ARGUMENTS);
-        let (yields, drive) =
-            if self.is_script { ("", "drive_script") } else { ("(yields = i32)", "drive") };
-        format!(
-            "#[co::coroutine{yields}] fn program{seed}(#[context] world: &mut World, {parameters}) -> i32 {{ {body} }} \
-             fn check{seed}() {{ print_size(program{seed}({arguments})); check(|world, limit| {drive}(program{seed}({arguments}), world, limit)) }}"
-        )
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Type {
-    Number,
-    Guard,
-    Borrow,
-    Maybe,
-    Pair,
-    Choice,
-    List,
-    Closure,
-    Table,
-}
-
-struct Variable {
-    name: String,
-    ty: Type,
-    moved: bool,
-    /// Borrowed, or otherwise not to be changed.
-    frozen: bool,
-    loops: usize,
-}
-
-struct Writer {
-    rng: Rng,
-    is_script: bool,
-    variables: Vec<Variable>,
-    loops: Vec<String>,
-    count: i32,
-    fuel: u32,
-}
+/// Standard names on a type of the prelude, whose methods log. `@` is a suspension. Some of these
+/// have to be refused.
+const HOSTILE: [&str; 10] = [
+    "let fake = Fake(Guard(0)); let got = fake.get(1); @; log!(\"{got:?}\");",
+    "let fake = Fake(Guard(0)); let _got = fake.as_ref(); @;",
+    "let fake = Fake(Guard(0)); let got = &fake[1]; @; got.peek();",
+    "let fake = Fake(Guard(0)); let got = &fake.0; @; got.peek();",
+    "let fake = Fake(Guard(0)); for k in fake.iter() { @; mark(k); }",
+    "let fake = Fake(Guard(0)); let ks = fake.keys(); for k in ks.cycle().take(3) { @; mark(k); }",
+    "let mut fake = Fake(Guard(0)); for k in fake.drain(..) { @; mark(k); }",
+    "let _unit = Unit; @;",
+    "let pair = (Guard(0), 1); let part = move || pair.1; @; mark(part());",
+    "let fake = Fake(Guard(0)); fake.take(); @; fake.clone(); @;",
+];
 
 impl Writer {
-    fn id(&mut self) -> i32 {
-        self.count += 1;
-        self.count
-    }
-
-    fn declare(&mut self, name: String, ty: Type) -> String {
-        self.variables.push(Variable {
-            name: name.clone(),
-            ty,
-            moved: false,
-            frozen: false,
-            loops: self.loops.len(),
-        });
-        name
-    }
-
-    /// A new variable, which often shadows another.
-    fn variable(&mut self, ty: Type) -> String {
-        let name = if self.rng.u8(..4) == 0 {
-            format!("v{}", self.rng.u8(..3))
-        } else {
-            format!("u{}", self.id())
-        };
-        self.declare(name, ty)
-    }
-
-    fn pick(&mut self, fits: impl Fn(&Variable) -> bool) -> Option<&mut Variable> {
-        let is_visible = |&index: &usize| {
-            !self.variables[index + 1..]
-                .iter()
-                .any(|later| later.name == self.variables[index].name)
-        };
-        let indices: Vec<_> = (0..self.variables.len())
-            .filter(is_visible)
-            .filter(|&index| fits(&self.variables[index]))
-            .collect();
-        self.rng.choice(indices).map(|index| &mut self.variables[index])
-    }
-
-    fn read(&mut self, ty: Type) -> Option<String> {
-        self.pick(|v| v.ty == ty && !v.moved).map(|v| v.name.clone())
-    }
-
-    fn change(&mut self, ty: Type) -> Option<String> {
-        self.pick(|v| v.ty == ty && !v.moved && !v.frozen).map(|v| v.name.clone())
-    }
-
-    fn freeze(&mut self, ty: Type) -> Option<String> {
-        let variable = self.pick(|v| v.ty == ty && !v.moved)?;
-        variable.frozen = true;
-        Some(variable.name.clone())
-    }
-
-    fn take(&mut self, ty: Type) -> Option<String> {
-        let loops = self.loops.len();
-        let variable = self.pick(|v| v.ty == ty && !v.moved && !v.frozen && v.loops == loops)?;
-        variable.moved = true;
-        Some(variable.name.clone())
-    }
-
-    /// A variable to move from, or else a new value.
-    fn value(&mut self, ty: Type) -> String {
-        let id = self.id();
-        self.rng.bool().then(|| self.take(ty)).flatten().unwrap_or_else(|| match ty {
-            Type::Maybe => format!("maybe({id})"),
-            Type::Pair => format!("(Guard({id}), Guard(-{id}))"),
-            Type::Choice => format!("choice({id})"),
-            Type::List => format!("vec![Guard({id}), Guard(-{id}), Guard({id}00)]"),
-            _ if id % 4 == 0 => format!("world.lock({id})"),
-            _ => format!("Guard({id})"),
-        })
-    }
-
-    fn suspension(&mut self) -> String {
-        let n = self.number();
-        if self.is_script { format!("yield_!(wait({n}))") } else { format!("yield_!({n})") }
-    }
-
-    fn number(&mut self) -> String {
-        let kinds = if self.fuel == 0 { 8 } else { 22 };
-        let kind = self.rng.u8(..kinds);
-        self.fuel = self.fuel.saturating_sub(u32::from(kind >= 8));
-        self.number_of(kind).unwrap_or_else(|| format!("mark({})", self.id()))
-    }
-
-    fn number_of(&mut self, kind: u8) -> Option<String> {
-        Some(match kind {
-            0 => self.read(Type::Number)?,
-            1 => format!("{}.peek()", self.read(Type::Guard)?),
-            2 => format!("{}.peek()", self.read(Type::Borrow)?),
-            3 => format!("eat({})", self.take(Type::Guard)?),
-            4 => format!("{}.spend()", self.take(Type::Guard)?),
-            5 => format!("Guard({}).peek()", self.id()),
-            6 => format!("{}(2)", self.read(Type::Closure)?),
-            7 => format!("{}[roll(3) as usize]", self.read(Type::Table)?),
-            8..=10 => {
-                let child = if self.is_script { "script_child" } else { "child" };
-                format!("yield_from!({child}({}, {}))", self.value(Type::Guard), self.number())
-            }
-            11 | 12 => format!("({} + {})", self.number(), self.number()),
-            13 => format!(
-                "both({}, {}, {})",
-                self.value(Type::Guard),
-                self.number(),
-                self.value(Type::Guard)
-            ),
-            14 => format!("look(&{}, {})", self.freeze(Type::Guard)?, self.number()),
-            15 => format!("look(&Guard({}), {})", self.id(), self.number()),
-            16 => format!(
-                "(if {} {} else {})",
-                self.condition(),
-                self.valued_block(),
-                self.valued_block()
-            ),
-            17 => format!("({})", self.valued_block()),
-            18 => format!("i32::from({})", self.condition()),
-            19 => format!("Guard({}).add({})", self.id(), self.number()),
-            20 => format!("({})", self.choice(Self::valued_block)),
-            21 => format!(
-                "format!(\"{{}}{{:?}}{{}}\", {}, Guard({}), {}).len().min(9).count_ones().cast_signed()",
-                self.id(),
-                self.id(),
-                self.number()
-            ),
-            _ => return None,
-        })
-    }
-
-    fn condition(&mut self) -> String {
-        match self.rng.u8(..6) {
-            0 => format!("flip() && {} % 2 == 0", self.number()),
-            1 => format!("{} % 2 == 0 || {} > 2", self.number(), self.number()),
-            _ => "flip()".into(),
-        }
-    }
-
-    fn scoped(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
-        let outer = self.variables.len();
-        let text = write(self);
-        self.variables.truncate(outer);
-        text
-    }
-
-    fn block(&mut self) -> String {
-        self.scoped(|this| format!("{{ {} }}", this.statements(3)))
-    }
-
-    fn valued_block(&mut self) -> String {
-        self.scoped(|this| format!("{{ {} ({}) }}", this.statements(2), this.number()))
-    }
-
-    fn statements(&mut self, most: u8) -> String {
+    pub(super) fn statements(&mut self, most: u8) -> String {
         let count = self.rng.u8(1..=most);
         let mut statement = || loop {
-            let kinds = if self.fuel == 0 { 23 } else { 39 };
+            let kinds = if self.fuel == 0 { 23 } else { 43 };
             let kind = self.rng.u8(..kinds);
             self.fuel = self.fuel.saturating_sub(u32::from(kind >= 23));
             if let Some(text) = if kind < 23 { self.simple(kind) } else { self.compound(kind - 23) }
@@ -394,6 +178,45 @@ impl Writer {
                     self.variable(Type::Guard)
                 )
             }
+            15 => {
+                let (list, adaptor) =
+                    (self.take(Type::List)?, self.rng.choice(["", ".rev()", ".skip(1)"])?);
+                self.looped(|this| {
+                    format!("for mut {} in {list}.drain(..){adaptor}", this.variable(Type::Guard))
+                })
+            }
+            16 => {
+                let (id, adaptor) =
+                    (self.id(), self.rng.choice(["", ".rev()", ".cycle().take(3)"])?);
+                let items = self.looped(|this| {
+                    format!("for {} in map{id}.values(){adaptor}", this.variable(Type::Borrow))
+                });
+                format!("let map{id} = map({id}); {items}")
+            }
+            17 => {
+                let (id, before) = (self.id(), self.block());
+                let rest = match self.rng.u8(..3) {
+                    0 => self.looped(|this| {
+                        format!("for mut {} in kit{id}.list", this.variable(Type::Guard))
+                    }),
+                    1 => self.scoped(|this| {
+                        format!(
+                            "if let Some(mut {}) = kit{id}.maybe {}",
+                            this.variable(Type::Guard),
+                            this.block()
+                        )
+                    }),
+                    _ => format!(
+                        "let Kit {{ list: mut {}, .. }} = kit{id};",
+                        self.variable(Type::List)
+                    ),
+                };
+                format!("let kit{id} = kit({id}); {before} {rest}")
+            }
+            18 => self
+                .rng
+                .choice(HOSTILE)?
+                .replace('@', if self.is_script { "yield_!(wait(0))" } else { "yield_!(0)" }),
             _ => {
                 let name = format!("late{}", self.id());
                 let (before, value) = (self.block(), self.value(Type::Guard));
@@ -422,7 +245,7 @@ impl Writer {
         text
     }
 
-    fn choice(&mut self, body: fn(&mut Self) -> String) -> String {
+    pub(super) fn choice(&mut self, body: fn(&mut Self) -> String) -> String {
         let borrowed = self.rng.bool().then(|| self.freeze(Type::Choice)).flatten();
         let (ty, mutable) =
             if borrowed.is_some() { (Type::Borrow, "") } else { (Type::Guard, "mut ") };

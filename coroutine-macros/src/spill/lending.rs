@@ -1,0 +1,375 @@
+//! Finds what a call lends to its child, and has the call give up those references.
+//!
+//! ```text
+//! say(mood(), &line)  ⇒  { let call = say(mood(), &line);
+//!                          let lends = /* `Lends` if the callee takes loans, and else `No` */;
+//!                          let (machine, (kept, _)) = lends.detach(call); lends.script(machine, (kept,)) }
+//! ```
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned};
+
+use super::borrows::{inner, origin};
+use super::obligations::all_hold;
+use super::{Spiller, literal, wrapped};
+use crate::tokens::{hygienic, near};
+use crate::tree::{
+    Access, Borrower, Branch, Expr, Kind, Loan, LocalId, MacroKind, Points, Role, Shape,
+    Suspension, branch_positions, list,
+};
+use crate::types::lists;
+
+/// Methods that are known to give a machine that does not borrow their receiver.
+const OWNING: &str = "boxed clone expect into receive take unwrap";
+
+/// What is known of one argument that is lent.
+struct Lent {
+    /// Whether it can be evaluated again, as the runtime's `Yes` or `No`.
+    is_repeatable: Expr,
+    /// Whether it can only be lent, as it would not last.
+    has_to_be_lent: Expr,
+}
+
+pub fn callee_name(callee: &Expr) -> Option<String> {
+    let Kind::Path(path) = &callee.kind else { return None };
+    let path = syn::parse2::<syn::ExprPath>(path.clone()).ok()?;
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// Whether rustc would make a static of this, if it is borrowed and has no destructor.
+fn is_constant(value: &Expr) -> bool {
+    !value.any(&|e| {
+        matches!(e.kind, Kind::Var(..))
+            || matches!(
+                e.shape(),
+                Some(
+                    Shape::Method { .. } | Shape::Macro(_) | Shape::Call { constructor: false, .. }
+                )
+            )
+    })
+}
+
+impl Spiller<'_> {
+    pub(super) fn lend(&mut self, suspension: &mut Suspension) {
+        let later = if suspension.is_in_loop { 0 } else { suspension.end };
+        let branch = self.branch_of(&mut suspension.operand, later);
+        suspension.branch = (!branch.leaves().is_empty()).then(|| branch.into());
+    }
+
+    /// A local whose last mention is beyond `later` is used again after the call.
+    fn branch_of(&mut self, call: &mut Expr, later: usize) -> Branch {
+        let Kind::Op(op) = &mut call.kind else { return Branch::Own };
+        let (name, first) = match &op.shape {
+            Shape::Call { .. } => (callee_name(&op.operands[0].1).unwrap_or_default(), 1),
+            Shape::Method { name, .. } => (name.to_string(), 0),
+            _ => return Branch::Own,
+        };
+        let arguments = &mut op.operands[first..];
+        let positions = match first {
+            0 => (name == "on" && arguments.len() == 2).then_some(0..1),
+            _ => branch_positions(&name, arguments.len()),
+        };
+        if let Some(positions) = positions.filter(|_| self.function.yields.is_none()) {
+            let branches = arguments[positions].iter_mut().map(|(_, e)| self.branch_of(e, later));
+            let mut branches: Vec<_> = branches.collect();
+            branches.extend((name == "timeout").then_some(Branch::Own));
+            if branches.iter().any(|branch| !branch.leaves().is_empty()) {
+                return Branch::Group(branches);
+            }
+        }
+        if let ("Condition", [(_, Expr { kind: Kind::Closure(test), .. })]) = (&*name, &*arguments)
+        {
+            let test = (*test.body).clone();
+            return self.condition(call, test);
+        }
+        for (_, argument) in arguments {
+            self.copy_captures(argument);
+        }
+        if first == 0 && lists(OWNING, &name) {
+            Branch::Own
+        } else {
+            self.borrower(call, &name, first, later)
+        }
+    }
+
+    fn condition(&mut self, call: &mut Expr, test: Expr) -> Branch {
+        let mut uses = Vec::new();
+        call.each_use(Access::Value, &mut |local, _, _| {
+            uses.push((Access::Borrow, self.var(local)))
+        });
+        let needs = self.needs(call);
+        *call = Expr::op(
+            Shape::Other,
+            call.span,
+            uses,
+            |locals| quote!({ #(co_rt::touch(&#locals);)* co_rt::Condition }),
+        );
+        Branch::Condition(test, needs)
+    }
+
+    fn borrower(&mut self, call: &mut Expr, name: &str, first: usize, later: usize) -> Branch {
+        let Kind::Op(op) = &mut call.kind else { return Branch::Own };
+        let is_receiver = |index| first == 0 && index == 0;
+        let arguments = &mut op.operands[first..];
+        if !arguments.iter().enumerate().any(|(at, (_, e))| self.is_lendable(e, is_receiver(at))) {
+            return Branch::Own;
+        }
+        let names = &self.function.names;
+        let mut borrower = Borrower {
+            witness: names.fresh("lending"),
+            kept_witness: names.fresh("type_kept"),
+            kept: Vec::new(),
+            loans: Vec::new(),
+            argument_needs: Vec::new(),
+            receiver_needs: Vec::new(),
+            borrows_context: false,
+        };
+        let (mut lent, mut refusals) = (Vec::new(), Vec::new());
+        for (index, (_, argument)) in arguments.iter_mut().enumerate() {
+            if !self.is_lendable(argument, is_receiver(index)) {
+                borrower.loans.push(match argument.kind {
+                    Kind::Literal(_) if !is_receiver(index) => Loan::Argument(argument.clone()),
+                    _ => Loan::Kept(names.fresh("given_once")),
+                });
+                continue;
+            }
+            refusals.extend(self.must_be_lent(argument));
+            lent.push((index, self.examine(argument, is_receiver(index), later)));
+            let (mut again, held) = (argument.clone(), borrower.kept.len());
+            self.hold_in_child(argument, &mut again, &mut borrower.kept);
+            let needs = self.needs(&again);
+            borrower.borrows_context |= self.program.context.is_some_and(|c| needs.contains(&c));
+            if is_receiver(index) {
+                borrower.receiver_needs = needs;
+                borrower.loans.push(Loan::Receiver(again, borrower.kept.len() > held));
+            } else {
+                borrower.argument_needs.extend(needs);
+                borrower.loans.push(Loan::Argument(again));
+            }
+        }
+        *call = self.detached(call.take(), name, &mut borrower, lent, refusals);
+        Branch::Borrower(borrower)
+    }
+
+    /// Whether `argument` may borrow from the machine or the context, in a way that can be repeated.
+    fn is_lendable(&self, argument: &Expr, is_receiver: bool) -> bool {
+        let source = origin(argument);
+        let is_borrow = argument.unparenthesised().shape() == Some(&Shape::Reference);
+        let Kind::Var(root, _) = source.kind else {
+            let is_text = source.shape() == Some(&Shape::Macro(MacroKind::Known))
+                && inner(argument).is_some();
+            let may_drop =
+                source.any(&|e| matches!(e.shape(), Some(Shape::Call { .. } | Shape::Struct)));
+            return (is_borrow || is_text) && !is_receiver && (may_drop || !is_constant(source));
+        };
+        let local = &self.program.locals[root];
+        let is_reference = self.reference_kind(argument).is_some();
+        match local.role {
+            Role::Lent => {
+                Some(root) == self.program.context
+                    && local.plain
+                    && if is_receiver {
+                        argument.local().is_none()
+                    } else {
+                        is_reference || argument.local().is_some()
+                    }
+            }
+            _ if local.closure.is_some() && !is_borrow || !self.can_borrow_again(root) => false,
+            _ if is_receiver => argument.is_place() || is_reference,
+            _ if argument.local().is_some() => {
+                self.is_remade_reference(root)
+                    || local.recipe.as_ref().is_some_and(|recipe| recipe.keeps_needs)
+            }
+            _ => is_reference,
+        }
+    }
+
+    /// Has rustc explain, in our words, why `&local` is refused if it is not lent.
+    fn must_be_lent(&self, argument: &Expr) -> Option<Expr> {
+        let place = inner(argument).filter(|_| argument.shape() == Some(&Shape::Reference))?;
+        (self.program.locals[place.local()?].points == Points::Unknown).then(|| place.clone())
+    }
+
+    fn examine(&self, argument: &Expr, is_receiver: bool, later: usize) -> Lent {
+        let needs = self.needs(argument);
+        let locals = needs.iter().map(|&need| &self.program.locals[need]);
+        let witnesses: Vec<_> =
+            locals.filter_map(|l| Some(l.recipe.as_ref()?.witness.clone())).collect();
+        let is_reference = |place: &Expr, question: TokenStream| {
+            wrapped(
+                Access::None,
+                place.clone(),
+                move |place| quote!(co_rt::probe_of!(#place).#question().negated()),
+            )
+        };
+        let Some(mut root) = origin(argument).local() else {
+            return Lent {
+                is_repeatable: literal(quote!(co_rt::Yes)),
+                has_to_be_lent: literal(quote!(co_rt::Yes)),
+            };
+        };
+        if Some(root) == self.program.context {
+            let place = if is_receiver { argument } else { inner(argument).unwrap_or(argument) };
+            let is_repeatable = match place.local() {
+                Some(_) => literal(quote!(co_rt::Yes)),
+                None => is_reference(place, quote!(is_shared_reference)),
+            };
+            return Lent { is_repeatable, has_to_be_lent: literal(quote!(co_rt::Yes)) };
+        }
+        let mut checks = self.checks(argument, None);
+        checks.push((
+            crate::tree::Check::Transparent,
+            inner(argument).filter(|_| !is_receiver).unwrap_or(argument).clone(),
+        ));
+        let is_repeatable = wrapped(
+            Access::None,
+            all_hold(&checks),
+            move |answer| quote!(#answer #(.and(#witnesses))*),
+        );
+        // A view borrows from what was declared first.
+        root = needs
+            .iter()
+            .copied()
+            .find(|&need| self.program.locals[need].loan.is_some())
+            .unwrap_or(root);
+        let local = &self.program.locals[root];
+        let is_unique = local.points == Points::Reference { unique: true };
+        let has_to_be_lent = if self.function.derives("Deserialize")
+            || local.view.is_some()
+            || is_unique && (local.last_mention > later || self.function.derives("Clone"))
+        {
+            literal(quote!(co_rt::Yes))
+        } else if local.loan.is_some() {
+            literal(quote!(co_rt::No))
+        } else {
+            is_reference(&self.var(root), quote!(is_reference))
+        };
+        Lent { is_repeatable, has_to_be_lent }
+    }
+
+    /// Has the child store the temporary and the indices in `first`, for `again` to use.
+    fn hold_in_child(&self, first: &mut Expr, again: &mut Expr, kept: &mut Vec<Ident>) {
+        let is_shared = self.reference_kind(first) == Some(false);
+        let mut hold = |first: &mut Expr, again: &mut Expr, is_index: bool| {
+            let (name, may_be_static) =
+                (self.function.names.fresh("held"), is_shared && is_constant(first));
+            let index = hygienic("index");
+            kept.push(name.clone());
+            *again = literal(match (is_index, may_be_static) {
+                (true, _) => quote!(#name.get()),
+                (false, true) => quote!((**#name)),
+                (false, false) => quote!((*#name)),
+            });
+            *first = wrapped(Access::Value, first.take(), move |value| {
+                match (is_index, may_be_static) {
+                    (true, _) => {
+                        quote!({ let #index = #value; #name = co_rt::probe_of!(#index).is_copy().index(&#index); #index })
+                    }
+                    (false, true) => quote!((*{ #name = co_rt::constant!(#value); &*#name })),
+                    (false, false) => quote!((*{ #name = #value; &mut #name })),
+                }
+            });
+        };
+        let (mut first, mut again) = (first, again);
+        while inner(first).is_some() {
+            let (mut firsts, mut agains) =
+                (first.kind.children_mut().into_iter(), again.kind.children_mut().into_iter());
+            let bases = firsts.next().zip(agains.next());
+            for (index, same) in firsts.zip(agains) {
+                let bounds = match index.shape() {
+                    Some(Shape::Range) => index
+                        .kind
+                        .children_mut()
+                        .into_iter()
+                        .zip(same.kind.children_mut())
+                        .collect(),
+                    _ => vec![(index, same)],
+                };
+                for (bound, same) in bounds.into_iter().filter(|(bound, _)| !self.is_fixed(bound)) {
+                    hold(bound, same, true);
+                }
+            }
+            (first, again) = bases.expect("it has a base");
+        }
+        if !first.is_place() {
+            hold(first, again, false);
+        }
+    }
+
+    /// Whether an index or a key has the same value for as long as the child runs.
+    fn is_fixed(&self, index: &Expr) -> bool {
+        let is_unchanging = |local: LocalId| !self.program.locals[local].mutable;
+        match (&index.kind, index.shape()) {
+            (Kind::Literal(_), _) => true,
+            (_, Some(Shape::Reference)) => {
+                inner(index).is_some_and(|key| self.is_fixed(key) || key.local().is_some())
+            }
+            _ => index.local().is_some_and(|l| is_unchanging(l) && self.program.locals[l].plain),
+        }
+    }
+
+    /// `call`, turned into what the parent stores of it.
+    fn detached(
+        &self,
+        call: Expr,
+        name: &str,
+        borrower: &mut Borrower,
+        lent: Vec<(usize, Lent)>,
+        refusals: Vec<Expr>,
+    ) -> Expr {
+        let (span, held, hash) =
+            (near(call.span), borrower.kept.clone(), crate::loans::name_hash(name));
+        let [made, callee, lends, machine, kept] =
+            ["call", "callee", "lends", "machine", "kept"].map(hygienic);
+        let slots: Vec<_> = (0..borrower.loans.len())
+            .map(|at| format_ident!("slot{at}", span = Span::mixed_site()))
+            .collect();
+        let (shape, slot_pattern) =
+            (list(slots.iter().map(|_| quote!(()))), list(slots.iter().map(|slot| quote!(#slot))));
+        let loans = list(borrower.loans.iter().map(|loan| match loan {
+            Loan::Kept(name) => quote!(#name),
+            _ => quote!(_),
+        }));
+        let kept_loans = borrower
+            .loans
+            .iter()
+            .filter_map(|loan| if let Loan::Kept(name) = loan { Some(name.clone()) } else { None });
+        borrower.kept.splice(0..0, kept_loans.collect::<Vec<_>>());
+        let Borrower { witness, kept_witness, kept: all, .. } = borrower.clone();
+        let forever = (self.function.takes_loans() && !self.function.is_generic())
+            .then(|| quote!(.forever()));
+        let store = if self.function.yields.is_some() { quote!(generator) } else { quote!(script) };
+        let slots: Vec<_> = lent.iter().map(|(index, _)| slots[*index].clone()).collect();
+
+        let answers =
+            lent.into_iter().flat_map(|(_, lent)| [lent.is_repeatable, lent.has_to_be_lent]);
+        let mut operands = vec![(Access::Value, call)];
+        operands.extend(answers.chain(refusals).map(|operand| (Access::None, operand)));
+        Expr::op(Shape::Other, span, operands, move |parts| {
+            let (call, (answers, refusals)) = (&parts[0], parts[1..].split_at(2 * slots.len()));
+            let (repeatable, needed) =
+                (answers.iter().step_by(2), answers.iter().skip(1).step_by(2));
+            let refusals = refusals.iter().map(|place| {
+                let span = place.clone().into_iter().next().as_ref().map_or(span, TokenTree::span);
+                quote_spanned!(near(span)=> co_rt::require!(outlives_parent, #place; if #lends.lends().negated());)
+            });
+            quote_spanned!(span=> {
+                #(let mut #held;)*
+                let #made = #call;
+                let #lends = co_rt::like!({
+                    let #callee = co_rt::probe_of!((&#made, co_rt::Named::<#hash>)).callee();
+                    let #slot_pattern = #callee.slots(#shape);
+                    let is_owned = co_rt::probe_of!(#callee.machine()).is_unwind_safe();
+                    co_rt::No #(.or(#slots.is_loan().and(is_owned.or(#needed))))*
+                        #(.and(#slots.is_loan().negated().or(#repeatable)))*
+                        .and(#callee)
+                });
+                #(#refusals)*
+                let (#machine, #loans) = #lends #forever.detach(#made, #shape);
+                let #kept = (#(#all,)*);
+                co_rt::types_only! { #witness = #lends; #kept_witness = #kept; }
+                #lends.#store(#machine, #kept)
+            })
+        })
+    }
+}

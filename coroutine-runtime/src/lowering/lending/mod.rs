@@ -1,0 +1,20 @@
+//! How a child borrows from its parent, although both move.
+//!
+//! A function with reference parameters returns them apart from its machine, as [`WithLoans`].
+//! A parent stores only the machine, and lends it the references again at each resume. That is
+//! sound if the machine's state holds nothing else that borrows, which rustc checks at the call.
+//!
+//! The loans are a list with an entry for each parameter, `(Option<&str>, ((), ()))` for a `&str`
+//! and a value.
+
+mod branches;
+mod cast;
+mod fields;
+mod lender;
+mod slots;
+mod with_loans;
+
+pub use branches::{Condition, until};
+pub use cast::Owned;
+pub use lender::{Lends, Named};
+pub use with_loans::{BorrowingGenerator, BorrowingScript, WithLoans};
