@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
+use coroutine_runtime::{SyncSnapshot, ThreadSafe};
 use ggrs::{GgrsRequest, SessionBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,7 @@ struct Session;
 impl ggrs::Config for Session {
     type Input = u8;
     type InputPredictor = ggrs::PredictRepeatLast;
-    type State = (Fight, Snapshot<Fight>);
+    type State = (Fight, SyncSnapshot<Fight>);
     type Address = ();
 }
 
@@ -86,6 +87,7 @@ fn fighter(#[context] fight: &mut Fight, player: usize, hits: Channel<usize>) {
 fn main() -> Result<(), Box<dyn Error>> {
     let registry =
         Registry::new().add("fighter", fighter).add("bleed", bleed).add_event::<usize>("hit");
+    let types = ThreadSafe::new().add(fighter).add(bleed).add_event::<usize>();
     let (mut scheduler, mut fight) = (Scheduler::new(), Fight::default());
     let hits = scheduler.channel();
     (0..2).for_each(|player| _ = scheduler.spawn(fighter(player, hits)));
@@ -100,7 +102,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for request in session.advance_frame()? {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => {
-                    let snapshot = scheduler.snapshot()?;
+                    let snapshot = types.check(scheduler.snapshot()?)?;
                     let world = BuildHasherDefault::<DefaultHasher>::new().hash_one(&fight);
                     let checksum =
                         u128::from(world) << 64 | u128::from(registry.checksum(&snapshot)?);

@@ -51,6 +51,19 @@ fn system(bencher: Bencher, size: u32) {
     time(bencher, size, |_| {}, app);
 }
 
+/// What a game would write instead: the same lookups, in one exclusive system.
+#[divan::bench(args = SIZES)]
+fn exclusive_system(bencher: Bencher, size: u32) {
+    let mut app = App::new();
+    app.add_systems(Update, |world: &mut World, mut entities: Local<Vec<Entity>>| {
+        if entities.is_empty() {
+            entities.extend(world.query_filtered::<Entity, With<Height>>().iter(world));
+        }
+        entities.iter().for_each(|&entity| world.get_mut::<Height>(entity).unwrap().0 += 1);
+    });
+    time(bencher, size, |_| {}, app);
+}
+
 fn main() {
     divan::main();
 }

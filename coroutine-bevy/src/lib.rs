@@ -19,25 +19,40 @@
 //! App::new().add_plugins((bevy_time::TimePlugin, CoroutinePlugin)).add_systems(Update, fire).update();
 //! ```
 
+mod bridges;
+mod commands;
 mod orders;
+mod owners;
 mod parts;
 mod plugin;
+#[cfg(feature = "serde")]
+mod saving;
 mod waits;
+mod world;
 
+pub use commands::{CoroutineCommands, EntityCoroutineCommands, Which};
 pub use coroutine_runtime;
-pub use orders::{CoroutineCommands, EntityCoroutineCommands, Which, bind_to_entity};
+pub use owners::bind_to_entity;
 pub use parts::ComponentOf;
 pub use plugin::{CoroutinePlugin, CoroutineSystems, TickCoroutines, with_scheduler};
-pub use waits::{Next, next_event, next_message};
+#[cfg(feature = "serde")]
+pub use saving::{CoroutineRegistry, SaveCoroutines, SavedCoroutines};
+pub use waits::{
+    Next, component_added, despawned, events, messages, next_event, next_event_of, next_message,
+};
+pub use world::{CoroutineSnapshot, WorldCoroutines};
 
 /// This crate's names and those of `coroutine_runtime::prelude`.
 pub mod prelude {
     pub use coroutine_runtime::prelude::*;
 
     pub use crate::{
-        ComponentOf, CoroutineCommands, CoroutinePlugin, EntityCoroutineCommands, bind_to_entity,
-        next_event, next_message,
+        ComponentOf, CoroutineCommands, CoroutinePlugin, EntityCoroutineCommands, WorldCoroutines,
+        bind_to_entity, component_added, despawned, events, messages, next_event, next_event_of,
+        next_message,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::{CoroutineRegistry, SaveCoroutines};
 }
 
 #[cfg(doctest)]

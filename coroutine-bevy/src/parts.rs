@@ -56,3 +56,18 @@ impl<C> fmt::Debug for ComponentOf<C> {
         f.debug_tuple("ComponentOf").field(&self.0).finish()
     }
 }
+
+/// As a tuple, in which a load can see the entity.
+#[cfg(feature = "serde")]
+impl<C> serde::Serialize for ComponentOf<C> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.0,).serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, C> serde::Deserialize<'de> for ComponentOf<C> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <(Entity,)>::deserialize(deserializer).map(|(entity,)| Self::new(entity))
+    }
+}

@@ -1,135 +1,24 @@
-//! Waits for Bevy's messages and events. Each type is bridged to a channel when it is first awaited.
+//! Waits for what happens in Bevy.
 
 use std::any::type_name;
-use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Mutex, PoisonError};
 
-use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 use coroutine_runtime::prelude::*;
 use coroutine_runtime::{Call, Clocks, NotClone, Waiting};
-use serde::de::Error;
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::bridges::{AsEvent, AsMessage, Bridge, Bridges, channel};
 use crate::orders::Orders;
 
-// Channels are named after these, so saves depend on their paths.
-pub struct AsMessage;
-pub struct AsEvent;
-
-/// Passes on what has been written since its last call, and mends the bridge if that is needed.
-type Forward = Box<dyn FnMut(&mut World) + Send + Sync>;
-/// Gives `None` if the app lacks the type.
-type Build = fn(&mut World) -> Option<Forward>;
-
-/// Each type that any app has awaited, or that a loaded script waits for. A snapshot may be restored in another app, whose scripts
-/// then wait without having run there.
-static KNOWN: Mutex<Vec<(&str, Build)>> = Mutex::new(Vec::new());
-
-#[derive(Resource, Default)]
-pub(crate) struct Bridges {
-    forwards: Vec<Forward>,
-    /// The place of each in `forwards`, by the name of its channel.
-    places: HashMap<&'static str, usize>,
-}
-
-impl Bridges {
-    fn with<T>(world: &mut World, act: impl FnOnce(&mut Self, &mut World) -> T) -> T {
-        let mut this = std::mem::take(&mut *world.resource_mut::<Self>());
-        let result = act(&mut this, world);
-        *world.resource_mut::<Self>() = this;
-        result
-    }
-
-    fn build(&mut self, world: &mut World, name: &'static str, build: Build) -> Option<usize> {
-        if !self.places.contains_key(name) {
-            self.forwards.push(build(world)?);
-            self.places.insert(name, self.forwards.len() - 1);
-        }
-        Some(self.places[name])
-    }
-
-    /// Passes on what has come over one bridge.
-    fn catch_up<T>(world: &mut World, name: &'static str, build: Build) {
-        let is_built = Self::with(world, |this, world| {
-            if !this.places.contains_key(name) {
-                make_known(name, build);
-            }
-            this.build(world, name, build).map(|place| this.forwards[place](world)).is_some()
-        });
-        assert!(is_built, "call `add_message::<{}>()` on the app", type_name::<T>());
-    }
-
-    pub fn build_all_known(world: &mut World) {
-        let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Self::with(world, |this, world| {
-            known.into_iter().for_each(|(name, build)| _ = this.build(world, name, build));
-        });
-    }
-
-    pub fn forward(world: &mut World) {
-        Self::with(world, |this, world| {
-            this.forwards.iter_mut().for_each(|forward| forward(world))
-        });
-    }
-}
-
-fn channel<Kind, T>() -> Channel<T> {
-    Channel::named(type_name::<(Kind, T)>())
-}
-
-fn make_known(name: &'static str, build: Build) {
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if known.iter().all(|&(other, _)| other != name) {
-        known.push((name, build));
-    }
-}
-
-/// How a `T` comes from Bevy.
-pub trait Bridge<T> {
-    const BUILD: Build;
-}
-
-impl<M: Message + Clone> Bridge<M> for AsMessage {
-    const BUILD: Build = bridge_message::<M>;
-}
-
-impl<E: Event + Clone> Bridge<E> for AsEvent {
-    const BUILD: Build = bridge_event::<E>;
-}
-
-fn bridge_message<M: Message + Clone>(world: &mut World) -> Option<Forward> {
-    let mut cursor: MessageCursor<M> = world.get_resource::<Messages<M>>()?.get_cursor_current();
-    Some(Box::new(move |world| {
-        let new: Vec<M> = cursor.read(world.resource()).cloned().collect();
-        if !new.is_empty() {
-            let channel = channel::<AsMessage, M>();
-            let send = move |frame: &mut Frame<World>| {
-                new.into_iter().for_each(|message| frame.send(channel, message))
-            };
-            world.resource_mut::<Orders>().leave(send);
-        }
-    }))
-}
-
-#[allow(clippy::unnecessary_wraps, reason = "it has to be a `Build`")]
-fn bridge_event<E: Event + Clone>(world: &mut World) -> Option<Forward> {
-    let observe = |world: &mut World| {
-        let pass_on = |event: On<E>, mut orders: ResMut<Orders>| {
-            let event = event.event().clone();
-            orders.leave(move |frame| frame.send(channel::<AsEvent, E>(), event));
-        };
-        world.add_observer(pass_on).id()
-    };
-    let mut observer = observe(world);
-    Some(Box::new(move |world| {
-        // A level's clean-up may despawn all entities, and an observer is one.
-        if world.get_entity(observer).is_err() {
-            observer = observe(world);
-        }
-    }))
+/// Passes on what came before a wait begins, so that it never hears that, whether or not its type
+/// was awaited before. A script whose entity has been despawned is stopped here too.
+fn catch_up<Kind: Bridge<T>, T>(world: &mut World, frame: &mut Frame<World>) {
+    world.flush();
+    Bridges::catch_up::<Kind, T>(world);
+    Orders::carry_out(world, frame);
 }
 
 /// See [`next_message`] and [`next_event`].
@@ -150,11 +39,7 @@ impl<Kind: Bridge<T>, T: Clone + 'static> Script<World> for Next<Kind, T> {
 
     fn step(&mut self, world: &mut World, frame: &mut Frame<World>) -> CoroutineState<Wait, T> {
         if !std::mem::replace(&mut self.has_begun, true) {
-            // What came before is passed on now, so the wait never hears it, whether or not its type
-            // was awaited before. A script whose entity has been despawned is stopped here too.
-            world.flush();
-            Bridges::catch_up::<T>(world, type_name::<(Kind, T)>(), Kind::BUILD);
-            Orders::carry_out(world, frame);
+            catch_up::<Kind, T>(world, frame);
         }
         channel::<Kind, T>().receive().step(world, frame)
     }
@@ -188,22 +73,24 @@ impl<Kind, T> fmt::Debug for Next<Kind, T> {
     }
 }
 
+#[cfg(feature = "serde")]
 impl<Kind, T> Serialize for Next<Kind, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         (type_name::<T>(), self.has_begun).serialize(serializer)
     }
 }
 
+#[cfg(feature = "serde")]
 impl<'de, Kind: Bridge<T>, T> Deserialize<'de> for Next<Kind, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (name, has_begun) = <(String, bool)>::deserialize(deserializer)?;
         // The channel is named after the type, so under another name the wait would never end.
         if name != type_name::<T>() {
-            return Err(D::Error::custom(format_args!(
+            return Err(serde::de::Error::custom(format_args!(
                 "it waits for `{name:.200}`, which has been renamed"
             )));
         }
-        make_known(type_name::<(Kind, T)>(), Kind::BUILD);
+        crate::bridges::make_known::<Kind, T>();
         Ok(Self::new(has_begun))
     }
 }
@@ -217,4 +104,48 @@ pub fn next_message<M: Message + Clone>() -> Next<AsMessage, M> {
 /// The next event of this type that is triggered, as on a [`Channel`].
 pub fn next_event<E: Event + Clone>() -> Next<AsEvent, E> {
     Next::new(false)
+}
+
+/// The channel of this type's messages from now on, for `subscribe!`. [`next_message`] then also
+/// gives those that came while the script was busy.
+pub fn messages<M: Message + Clone>(world: &mut World, frame: &mut Frame<World>) -> Channel<M> {
+    catch_up::<AsMessage, M>(world, frame);
+    channel::<AsMessage, M>()
+}
+
+/// The same for [`next_event`].
+pub fn events<E: Event + Clone>(world: &mut World, frame: &mut Frame<World>) -> Channel<E> {
+    catch_up::<AsEvent, E>(world, frame);
+    channel::<AsEvent, E>()
+}
+
+/// The next event of this type whose target is `entity`.
+#[co::coroutine]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+pub fn next_event_of<E: EntityEvent + Clone>(#[context] _: &mut World, entity: Entity) -> E {
+    loop {
+        let event = yield_from!(next_event::<E>());
+        if event.event_target() == entity {
+            return event;
+        }
+    }
+}
+
+/// Waits until `entity` is despawned. It looks once a frame.
+#[co::coroutine]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+pub fn despawned(#[context] world: &mut World, entity: Entity) {
+    wait_while!(world.get_entity(entity).is_ok());
+}
+
+/// Waits until `entity` has this component, and gives `false` if it is despawned first. It looks
+/// once a frame.
+#[co::coroutine]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
+pub fn component_added<C: Component>(#[context] world: &mut World, entity: Entity) -> bool {
+    wait_while!(world.get_entity(entity).is_ok_and(|entity| !entity.contains::<C>()));
+    world.get::<C>(entity).is_some()
 }

@@ -167,7 +167,7 @@ impl<'a> Fate<'a> {
             Use::Assign => return Status { held: Some(0), slots: Vec::new() },
             _ if self.is_live_after(node) => status.held = Some(0),
             Use::Value => status.held = None,
-            Use::Method(name, _) if types::lists("into try_into", name) => status.held = None,
+            Use::Method(name, _) if types::lists("boxed into try_into", name) => status.held = None,
             Use::Method(name, count) if !types::lists(types::BORROWERS, name) => {
                 status.held = Some(self.slot_for(Doubt::Method(name, count)));
             }

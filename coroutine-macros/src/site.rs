@@ -77,6 +77,7 @@ pub struct Site {
     pub duties: Fingerprint,
     /// The statements around it that may hold operands across it.
     pub holders: Fingerprint,
+    pub has_clean_up: bool,
 }
 
 impl Site {
@@ -87,6 +88,7 @@ impl Site {
         after: Fingerprint::EMPTY,
         duties: Fingerprint::EMPTY,
         holders: Fingerprint::EMPTY,
+        has_clean_up: false,
     };
 
     pub fn within(self, word: &str, head: TokenStream) -> Self {
@@ -100,7 +102,7 @@ impl Site {
     }
 
     pub fn after_defer(self, cleanup: TokenStream) -> Self {
-        Self { duties: self.duties.and(Code::EMPTY.add(cleanup).shape), ..self }
+        Self { duties: self.duties.and(Code::EMPTY.add(cleanup).shape), has_clean_up: true, ..self }
     }
 }
 

@@ -37,12 +37,36 @@ struct Core {
     /// How many parts deep the running script is, and the machines that were spawned in parts.
     parts: u32,
     strays: Vec<(Location, Box<dyn Any>)>,
+    gone_owners: Option<Box<dyn FnMut() -> Option<Owner>>>,
+    #[cfg(feature = "serde")]
+    is_at_checkpoint: bool,
 }
 
 impl<W> Frame<W> {
     pub(crate) fn new(context: Context) -> Self {
         let (arrivals, awaited_pools, parts, strays) = Default::default();
-        Self { core: Core { context, arrivals, awaited_pools, parts, strays }, world: PhantomData }
+        let core = Core {
+            context,
+            arrivals,
+            awaited_pools,
+            parts,
+            strays,
+            gone_owners: None,
+            #[cfg(feature = "serde")]
+            is_at_checkpoint: false,
+        };
+        Self { core, world: PhantomData }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn reach_checkpoint(&mut self) {
+        self.core.is_at_checkpoint = true;
+    }
+
+    /// Whether one has been reached since the last call.
+    #[cfg(feature = "serde")]
+    pub(crate) fn take_checkpoint(&mut self) -> bool {
+        core::mem::take(&mut self.core.is_at_checkpoint)
     }
 
     #[inline(always)]
@@ -53,6 +77,22 @@ impl<W> Frame<W> {
     #[inline(always)]
     pub(crate) fn context_mut(&mut self) -> &mut Context {
         &mut self.core.context
+    }
+
+    pub(crate) fn set_gone_owners(&mut self, next: Box<dyn FnMut() -> Option<Owner>>) {
+        self.core.gone_owners = Some(next);
+    }
+
+    /// Stops the coroutines of the owners that the engine has reported.
+    #[inline(always)]
+    pub(crate) fn stop_gone_owners(&mut self) {
+        #[cold]
+        fn stop_each(next: &mut dyn FnMut() -> Option<Owner>, context: &mut Context) {
+            core::iter::from_fn(next).for_each(|owner| context.stop(owner.into()));
+        }
+        if let Some(next) = &mut self.core.gone_owners {
+            stop_each(next, &mut self.core.context);
+        }
     }
 
     /// The same frame, for a script of a part. If that may spawn, [enter](Self::enter_part) it first.

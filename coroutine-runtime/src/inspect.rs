@@ -188,3 +188,11 @@ impl fmt::Display for Inspection {
         self.0.iter().try_for_each(|report| report.fmt(f))
     }
 }
+
+/// A generated function: its name, its file, its outline, and the line in the file of each line of
+/// the outline.
+///
+/// The outline has a line for each variant that has code, such as `Yield1 -> Loop1 [*]: operand`.
+/// rustc checks one string much faster than a table.
+#[doc(hidden)]
+pub struct Function(pub &'static str, pub &'static str, pub &'static str, pub &'static [u32]);

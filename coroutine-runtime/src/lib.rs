@@ -44,6 +44,7 @@ mod ids;
 mod inspect;
 mod keywords;
 mod lowering;
+mod maker;
 #[cfg(feature = "serde")]
 mod save;
 mod scheduler;
@@ -67,8 +68,14 @@ pub use frame::Frame;
 pub use generator::{BoxedCoroutine, Context, Coroutine, CoroutineState, Lent, Sent, Shared};
 pub use ids::{CoroutineId, Hold, Owner, Signal, Tags, Target};
 pub use inspect::{Call, Clocks, Inspection, Report, Waiting};
+pub use maker::Maker;
 #[cfg(feature = "serde")]
-pub use save::{LoadError, Maker, Refused, Registry, Save, SaveError};
+pub use save::{
+    Checkpoint, LoadError, LostYield, Outline, Recoverable, Refused, Registry, Save, SaveError,
+    checkpoint, recoverable,
+};
+#[cfg(target_has_atomic = "ptr")]
+pub use scheduler::{NotThreadSafe, SyncSnapshot, ThreadSafe};
 pub use scheduler::{Scheduler, Skipped, Snapshot};
 pub use script::{BoxedScript, NotClone, Script};
 pub use time::Carry;
@@ -90,8 +97,6 @@ pub mod prelude {
     // Generated code finds the crate by this name, even if the dependency is renamed.
     #[doc(hidden)]
     pub use crate as coroutine_runtime;
-    #[cfg(feature = "serde")]
-    pub use crate::Registry;
     pub use crate::{
         BoxedCoroutine, BoxedScript, Channel, Coroutine, CoroutineId, CoroutineState, Either,
         Either3, Ending, Frame, Hold, OnPart, Owner, Part, ResultHandle, Scheduler, Script, Signal,
@@ -99,4 +104,6 @@ pub mod prelude {
         join3, race, race_all, race3, subscribe, timeout, try_join, tween, wait_until, wait_while,
         yield_, yield_from,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::{Registry, checkpoint, recoverable};
 }

@@ -5,8 +5,12 @@ use alloc::string::String;
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
-use crate::inspect::{Call, Clocks};
+use crate::inspect::{Call, Clocks, Function};
 use crate::wait::{Until, Wait};
+
+/// Is given each function with its saved names, and says whether that is new to it.
+#[doc(hidden)]
+pub type Outliner<'a> = dyn FnMut(&Function, &'static str) -> bool + 'a;
 
 /// A gameplay coroutine in the world `W`: what a function with `#[co::coroutine]` returns.
 ///
@@ -39,6 +43,14 @@ pub trait Script<W> {
         Self: Sized,
     {
         true
+    }
+
+    /// Goes through the generated functions that it may be in.
+    #[doc(hidden)]
+    fn outline(_outliner: &mut Outliner<'_>)
+    where
+        Self: Sized,
+    {
     }
 
     /// What errors and the inspector call it.
@@ -132,11 +144,46 @@ pub struct BoxedScript<'a, W, R = ()>(Box<dyn Erased<'a, W, R> + 'a>);
 
 trait Erased<'a, W, R>: Script<W, Output = R> {
     fn try_clone_boxed(&self) -> Result<Box<dyn Erased<'a, W, R> + 'a>, NotClone>;
+
+    #[cfg(all(feature = "serde", feature = "std"))]
+    fn as_any(&self) -> &dyn core::any::Any
+    where
+        'a: 'static;
 }
 
 impl<'a, W, M: Script<W> + 'a> Erased<'a, W, M::Output> for M {
     fn try_clone_boxed(&self) -> Result<Box<dyn Erased<'a, W, M::Output> + 'a>, NotClone> {
         Ok(Box::new(self.try_clone()?))
+    }
+
+    #[cfg(all(feature = "serde", feature = "std"))]
+    fn as_any(&self) -> &dyn core::any::Any
+    where
+        'a: 'static,
+    {
+        self
+    }
+}
+
+#[cfg(all(feature = "serde", feature = "std"))]
+impl<W, R> BoxedScript<'static, W, R> {
+    pub(crate) fn machine(&self) -> &dyn core::any::Any {
+        self.0.as_any()
+    }
+}
+
+/// # Panics
+///
+/// If the machine in the box is not `Clone`.
+impl<W, R> Clone for BoxedScript<'_, W, R> {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl<W, R> core::fmt::Debug for BoxedScript<'_, W, R> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_tuple("BoxedScript").field(&self.name()).finish()
     }
 }
 

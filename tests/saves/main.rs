@@ -3,7 +3,9 @@
 mod damage;
 mod directing;
 mod loops;
+mod natural;
 mod patches;
+mod recovery;
 mod released;
 #[path = "../support/scratch.rs"]
 mod scratch;

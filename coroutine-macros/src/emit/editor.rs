@@ -26,7 +26,7 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     };
     let machine = with_loans(function, machine);
     let unused = unused_copy(function, tokens::rename_self(body, &function.this));
-    output.extend(with_body(function, &quote!(#unused #[allow(warnings)] return #machine;)));
+    output.extend(with_body(function, &[], &quote!(#unused #[allow(warnings)] return #machine;)));
     output
 }
 

@@ -3,6 +3,7 @@
 //! A macro sees no types, so the enum has a type parameter for each local, and the step is a
 //! closure in which rustc infers them all.
 
+mod bounds;
 mod editor;
 mod lending;
 mod locals;
@@ -78,17 +79,19 @@ pub fn machine(
     let machine = construction(function, &start, &quote!(#(#hoisted)* #step), is_small);
     let machine = with_loans(function, machine);
     let copy = editor::copy_for_renaming(function);
-    with_body(function, &quote!(#copy #definition #machine))
+    let held =
+        emitter.state.holds_result(function, program, graph).then(|| function.output.clone());
+    with_body(function, held.as_slice(), &quote!(#copy #definition #machine))
 }
 
 /// A trait method without a body.
 pub fn declaration(function: &Function) -> TokenStream {
-    let header = header(function);
+    let header = header(function, &[]);
     quote!(#header;)
 }
 
-fn with_body(function: &Function, body: &TokenStream) -> TokenStream {
-    let (header, runtime) = (header(function), &function.runtime);
+fn with_body(function: &Function, held: &[Type], body: &TokenStream) -> TokenStream {
+    let (header, runtime) = (header(function, held), &function.runtime);
     quote!(#header { use #runtime::__private as co_rt; #body })
 }
 
@@ -123,9 +126,10 @@ fn context_kind(function: &Function, private: &TokenStream) -> TokenStream {
     }
 }
 
-fn header(function: &Function) -> TokenStream {
+fn header(function: &Function, held: &[Type]) -> TokenStream {
     let Function { attributes, visibility, runtime, output, .. } = function;
     let (private, mut signature) = (quote!(#runtime::__private), function.signature.clone());
+    bounds::add_derived_bounds(function, &mut signature, held);
     let (mut bounds, loans) = (Vec::new(), function.takes_loans().then(|| function.loans()));
     if let Some(yields) = &function.yields {
         let context = context_kind(function, &private);

@@ -84,9 +84,11 @@ impl SavedNames {
             suspensions.clone().map(|(piece, at)| (at.site, variants[piece].fixed(at))).collect();
         let descriptions = site::describe(&sites, Code::EMPTY.add(body).shape);
         for (((piece, at), (_, fixed)), description) in suspensions.zip(&sites).zip(descriptions) {
+            // The runtime looks for this in the text of a state that it has to refuse.
+            let mark = if at.site.has_clean_up { "WithCleanUp" } else { "" };
             let name = match &at.label {
-                Some(label) => format!("{}_{:016x}", label.value(), fixed.0),
-                None => format!("{}_{description}", variants[piece].name),
+                Some(label) => format!("{}{mark}_{:016x}", label.value(), fixed.0),
+                None => format!("{}{mark}_{description}", variants[piece].name),
             };
             names[piece] = Some((name, Some(variants[piece].old_name(at, whole))));
         }
@@ -102,8 +104,12 @@ impl SavedNames {
         Some(quote!(rename = #name #(, alias = #old)*))
     }
 
-    pub fn fingerprints(&self) -> TokenStream {
+    /// For the runtime's `State`.
+    pub fn constants(&self) -> TokenStream {
         let fingerprints = self.fingerprints;
-        quote!(const FINGERPRINTS: [u64; 2] = [#(#fingerprints),*];)
+        let names: Vec<_> =
+            self.names.iter().map(|names| names.as_ref().map_or("", |(name, _)| name)).collect();
+        let names = names.join("\n");
+        quote!(const FINGERPRINTS: [u64; 2] = [#(#fingerprints),*]; const SAVED_NAMES: &'static str = #names;)
     }
 }

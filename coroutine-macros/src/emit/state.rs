@@ -100,7 +100,30 @@ pub fn derived_traits(function: &Function, private: &TokenStream) -> Vec<TokenSt
     function.derives.iter().filter_map(bound).collect()
 }
 
+/// What those ask of each local.
+fn local_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
+    let of_local = |bound: TokenStream| match bound.to_string().ends_with("Deserialize") {
+        true => quote!(#private::derived::Load),
+        false => bound,
+    };
+    derived_traits(function, private).into_iter().map(of_local).collect()
+}
+
 impl State {
+    /// Whether a variant holds the function's result.
+    pub fn holds_result(&self, function: &Function, program: &Program, graph: &Graph) -> bool {
+        let mut locals = self
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .map(|field| graph.scopes[field.scope].local);
+        locals.any(|local| {
+            program.result == Some(local)
+                || program.locals[local].ty.to_token_stream().to_string()
+                    == function.output.to_token_stream().to_string()
+        })
+    }
+
     pub fn new(function: &Function, program: &Program, graph: &Graph, layout: &Layout) -> Self {
         let named = |suffix| {
             format_ident!(
@@ -314,12 +337,7 @@ impl State {
             .unzip();
         let (resting, passing) = (listed(false, true), listed(false, false));
         let enums = quote!(#derive enum #name<#(#parameters),*> { #resting #running Finished, Panicked, #passing } #inner);
-        let traits = derived_traits(function, &quote!(co_rt));
-        let loaded = |bound: TokenStream| match bound.to_string().ends_with("Deserialize") {
-            true => quote!(co_rt::derived::Load),
-            false => bound,
-        };
-        let traits: Vec<_> = traits.into_iter().map(loaded).collect();
+        let traits = local_traits(function, &quote!(co_rt));
         let check =
             (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
         let owned = self.owned(function, graph, &parameters);
@@ -421,6 +439,9 @@ impl State {
             });
         }
         let children: Vec<_> = children.collect();
+        if saved.is_some() && !children.is_empty() {
+            methods.push(quote!(fn outline_children(outliner: &mut co_rt::Outliner<'_>) { #(#children::outline(outliner);)* }));
+        }
         if uses_frame(program, graph) {
             methods.push(quote!(
                 fn uses_frame() -> bool {
@@ -473,7 +494,7 @@ impl State {
                 const DEFERS: bool = true;
             )
         });
-        let fingerprint = saved.map(SavedNames::fingerprints);
+        let fingerprint = saved.map(SavedNames::constants);
         let (function_name, file) =
             (function.name(), quote_spanned!(function.signature.ident.span()=> ::core::file!()));
         quote! {

@@ -39,6 +39,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         context: None,
         frame: None,
         body: Expr::block(None, Vec::new()),
+        result: None,
         hoisted: Vec::new(),
         has_unknown_macro: false,
         has_pointers,
@@ -67,6 +68,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
     let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
         unreachable!()
     };
+    resolver.program.result = block.tail.as_ref().and_then(|tail| tail.local());
     statements.append(&mut block.statements);
     resolver.program.body = Expr::new(Kind::Block(Block { statements, ..block }), span);
     resolver.program

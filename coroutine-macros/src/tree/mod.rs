@@ -36,6 +36,8 @@ pub struct Program {
     pub context: Option<LocalId>,
     pub frame: Option<LocalId>,
     pub body: Expr,
+    /// The local that the body ends with.
+    pub result: Option<LocalId>,
     /// Items of suspending blocks, which must be visible to every piece of the body.
     pub hoisted: Vec<TokenStream>,
     pub has_unknown_macro: bool,

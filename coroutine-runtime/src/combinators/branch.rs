@@ -157,6 +157,7 @@ impl<M> Branch<M> {
             context.push_scope(self.progress.id, inherits);
         }
         let state = driver.step(&mut self.machine, world, frame);
+        frame.stop_gone_owners();
         let context = frame.context_mut();
         let poll = match state {
             _ if M::uses_frame() && context.has_news() => return self.leave::<W>(state, context),
@@ -215,6 +216,7 @@ impl<M> Branch<M> {
             return self.pending(frame.context());
         }
         let state = driver.step(&mut self.machine, world, frame);
+        frame.stop_gone_owners();
         self.leave::<W>(state, frame.context_mut())
     }
 

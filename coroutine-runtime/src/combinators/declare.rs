@@ -15,6 +15,10 @@ pub(super) use combinator;
 /// The methods of a `Script<W>` that wraps the one machine `M` in its field `branch`.
 macro_rules! script_of_branch {
     () => {
+        fn outline(outliner: &mut crate::script::Outliner<'_>) {
+            M::outline(outliner);
+        }
+
         fn name(&self) -> &'static str {
             self.branch.machine().name()
         }

@@ -48,6 +48,10 @@ macro_rules! joins {
 
             driven_by!(($((Own, $index).0),*));
 
+            fn outline(outliner: &mut crate::script::Outliner<'_>) {
+                $($machine::outline(outliner);)*
+            }
+
             fn name(&self) -> &'static str {
                 "join"
             }
@@ -155,6 +159,11 @@ where
     type Output = Result<(X, Y), E>;
 
     driven_by!((Own, Own));
+
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        A::outline(outliner);
+        B::outline(outliner);
+    }
 
     fn name(&self) -> &'static str {
         "join"

@@ -63,6 +63,10 @@ impl<W, M: Script<W>, L: List<Item = Branch<M>>> Script<W> for RaceAll<L> {
         unwind.resume();
     }
 
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        M::outline(outliner);
+    }
+
     fn name(&self) -> &'static str {
         "race"
     }
@@ -123,6 +127,10 @@ impl<W, T, M: Script<W, Output = T>, L: List<Item = Joined<M, T>>> Script<W> for
             unwind.postpone(|| part.stop(&mut Own, world, frame));
         }
         unwind.resume();
+    }
+
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        M::outline(outliner);
     }
 
     fn name(&self) -> &'static str {

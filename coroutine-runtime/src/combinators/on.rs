@@ -236,6 +236,10 @@ where
         M::uses_frame()
     }
 
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        M::outline(outliner);
+    }
+
     fn name(&self) -> &'static str {
         self.branch.machine().name()
     }

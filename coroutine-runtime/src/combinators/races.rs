@@ -75,6 +75,10 @@ macro_rules! races {
 
             driven_by!(($((Own, $index).0),*));
 
+            fn outline(outliner: &mut crate::script::Outliner<'_>) {
+                $($generic::outline(outliner);)*
+            }
+
             fn name(&self) -> &'static str {
                 $label
             }

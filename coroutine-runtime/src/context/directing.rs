@@ -1,5 +1,7 @@
 //! Pauses, holds and time scales.
 
+use alloc::collections::BTreeSet;
+
 use super::fields::{Context, Mode};
 use crate::ids::{Owner, Tags, Target};
 use crate::state::directions::{Directions, Subject};
@@ -56,6 +58,18 @@ impl Context {
         let hold = self.signal().0;
         self.direct(target, |directions, subject| directions.hold(subject, hold));
         hold
+    }
+
+    /// Only those that change are touched, as a pause that ends and begins again can cost a tick.
+    pub fn set_disabled(&mut self, owners: &[Owner]) {
+        /// No other hold has this number.
+        const DISABLED: u64 = 0;
+        let directions = &mut self.state.directions;
+        let before: BTreeSet<_> =
+            core::iter::from_fn(|| directions.release_next(DISABLED)).collect();
+        let now: BTreeSet<_> = owners.iter().copied().map(Subject::Owner).collect();
+        now.iter().for_each(|&subject| directions.hold(subject, DISABLED));
+        before.symmetric_difference(&now).for_each(|&subject| self.redirect_all(subject));
     }
 
     pub fn release(&mut self, hold: u64) {

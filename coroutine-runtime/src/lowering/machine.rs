@@ -12,16 +12,10 @@ use super::exit::{Exit, Goal, Step};
 use super::lending::{BorrowingGenerator, BorrowingScript};
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::inspect::{Call, Clocks, Waiting};
-use crate::script::{NotClone, Script};
+use crate::inspect::{Call, Clocks, Function, Waiting};
+use crate::script::{NotClone, Outliner, Script};
 use crate::unwind::Unwind;
 use crate::wait::Wait;
-
-/// Its name, its file, its outline, and the line in the file of each line of the outline.
-///
-/// The outline has a line for each variant that has code, such as `Yield1 -> Loop1 [*]: operand`.
-/// rustc checks one string much faster than a table.
-pub struct Function(pub &'static str, pub &'static str, pub &'static str, pub &'static [u32]);
 
 pub enum Position {
     At(usize),
@@ -35,6 +29,11 @@ pub trait State<W>: Sized {
     const DEFERS: bool = false;
     /// For binary formats: a hash of the function's code, and the one that format 1 had.
     const FINGERPRINTS: [u64; 2] = [0; 2];
+
+    /// The name under which each line of the outline is saved, one to a line.
+    const SAVED_NAMES: &str = "";
+
+    fn outline_children(_: &mut Outliner<'_>) {}
 
     /// `Finished`, or else `Panicked`.
     fn ended(finished: bool) -> Self;
@@ -268,6 +267,12 @@ where
         ((self.code.1)(output).failure)(output)
     }
 
+    fn outline(outliner: &mut Outliner<'_>) {
+        if outliner(&S::FUNCTION, S::SAVED_NAMES) {
+            S::outline_children(outliner);
+        }
+    }
+
     fn clone_output(&self, output: &X::Output) -> Option<X::Output> {
         ((self.code.1)(output).clone)(output)
     }
@@ -388,12 +393,14 @@ impl<S: Debug + State<W>, F: Code<State = S>, G, W> Debug for Machine<F, G, W> {
 /// A variant's name holds its fingerprint. A binary format drops names, so it gets the function's.
 #[cfg(feature = "serde")]
 mod saving {
+    use core::cell::Cell;
+
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::{Code, Machine, PhantomData, State};
     use crate::lowering::code::conjure;
-    use crate::lowering::interning::Interning;
+    use crate::lowering::reader::Reader;
     use crate::lowering::site::{WITH_TABLES, load_with_tables};
 
     impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
@@ -422,26 +429,25 @@ mod saving {
     > Deserialize<'de> for Machine<F, G, W>
     {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let deserializer = Interning::new(deserializer);
-            let state = if deserializer.is_human_readable() {
-                // Format 1 has no lengths.
-                load_with_tables(deserializer).map(|(lengths, state): (Option<u32>, S)| {
-                    (
-                        S::FINGERPRINTS[0] ^ u64::from(lengths.unwrap_or(state.table_lengths())),
-                        state,
-                    )
-                })
-            } else {
-                Deserialize::deserialize(deserializer)
-            };
+            let deserializer = Reader::new(deserializer);
             let refuse = |reason: &dyn core::fmt::Display| {
                 D::Error::custom(format_args!(
                     "the saved state does not fit coroutine `{}`: {reason}",
                     S::FUNCTION.0
                 ))
             };
-            let (fingerprint, state): (u64, S) = state.map_err(|error| refuse(&error))?;
             let [present, of_format_1] = S::FINGERPRINTS;
+            let (state, fingerprint) = if deserializer.is_human_readable() {
+                let lengths = Cell::new(None);
+                let state: S =
+                    load_with_tables(deserializer, &lengths).map_err(|error| refuse(&error))?;
+                // Format 1 has no lengths.
+                (state, lengths.get().map_or(of_format_1, |lengths| present ^ u64::from(lengths)))
+            } else {
+                let (fingerprint, state) =
+                    Deserialize::deserialize(deserializer).map_err(|error| refuse(&error))?;
+                (state, fingerprint)
+            };
             if ![present ^ u64::from(state.table_lengths()), of_format_1].contains(&fingerprint) {
                 return Err(refuse(&"its code has changed, or a constant that it loops over"));
             }

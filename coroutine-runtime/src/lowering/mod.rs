@@ -9,13 +9,15 @@ mod code;
 pub mod cursor;
 mod diagram;
 mod exit;
-mod ignored;
 #[cfg(feature = "serde")]
-mod interning;
+pub(crate) mod ids;
+mod ignored;
 mod lending;
 mod machine;
 mod parts;
 mod probe;
+#[cfg(feature = "serde")]
+pub(crate) mod reader;
 mod recipe;
 mod requirement;
 pub mod savable;
@@ -39,13 +41,13 @@ pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
 pub use lending::{BorrowingGenerator, BorrowingScript, Condition, Named, Owned, WithLoans, until};
-pub use machine::{
-    Abilities, Broken, Child, Function, Position, State, generator, script, unit_abilities,
-};
+pub use machine::{Abilities, Broken, Child, Position, State, generator, script, unit_abilities};
 pub use probe::probe;
 pub use requirement::holds;
 #[cfg(feature = "serde")]
 pub use serde;
+#[cfg(feature = "serde")]
+pub(crate) use site::CLEAN_UP_MARK;
 #[cfg(feature = "serde")]
 pub use site::{find_site, load_state};
 pub use subscription::{subscribe, unsubscribe};
@@ -53,6 +55,8 @@ pub use tween::Tween;
 pub use verdict::{Borrowed, No, Yes, sample};
 
 pub use crate::combinators::driver::Own;
+pub use crate::inspect::Function;
+pub use crate::script::Outliner;
 pub use crate::{
     __abilities as abilities, __constant as constant, __diverges as diverges, __emptied as emptied,
     __ignored as ignored, __keep as keep, __lengths as lengths, __like as like, __meets as meets,

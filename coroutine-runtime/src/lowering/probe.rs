@@ -207,7 +207,8 @@ kinds! {
     /// Nothing but the allocator can tell when it is dropped.
     Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
     /// It has no `Drop` of its own, but holds something that has.
-    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>;
+    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>,
+        [I: HasDrop] iter::Enumerate<I>, [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
     Scalar: [] bool, [] f32, [] f64, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
         [] u8, [] u16, [] u32, [] u64, [] u128, [] usize;

@@ -103,24 +103,28 @@ pub fn find_site<'a>(saved: &str, variants: &[&'a str]) -> Option<&'a str> {
     (likely.next().is_none() && !saved.knew(&site)).then_some(name)
 }
 
+/// What the saved name of a yield has before its first hash, if a `defer!` is pending there.
+pub(crate) const CLEAN_UP_MARK: &str = "WithCleanUp_";
+
 /// The variant around a state that has the lengths of tables beside it.
 pub(super) const WITH_TABLES: &str = "Tables";
 
 /// Reads a machine's enum, whose variant may have had another name when it was saved.
 pub fn load_state<'de, D: Deserializer<'de>, S: Deserialize<'de>>(from: D) -> Result<S, D::Error> {
+    load_with_tables(from, &Cell::new(None))
+}
+
+/// The same, with a place for the lengths if a text format has them.
+#[inline]
+pub(super) fn load_with_tables<'de, D: Deserializer<'de>, S: Deserialize<'de>>(
+    from: D,
+    lengths: &Cell<Option<u32>>,
+) -> Result<S, D::Error> {
     if from.is_human_readable() {
-        load_with_tables(from).map(|(_, state)| state)
+        S::deserialize(Renaming(from, &[], lengths))
     } else {
         S::deserialize(from)
     }
-}
-
-/// The same for a text format, with the lengths if they are there.
-pub(super) fn load_with_tables<'de, D: Deserializer<'de>, S: Deserialize<'de>>(
-    from: D,
-) -> Result<(Option<u32>, S), D::Error> {
-    let lengths = Cell::new(None);
-    S::deserialize(Renaming(from, &[], &lengths)).map(|state| (lengths.get(), state))
 }
 
 /// Stands in for each of serde's parties in turn, until it comes to the name of the variant. It has

@@ -88,6 +88,7 @@ pub(super) fn restore_results<W: 'static>(
                     owner: None,
                     reason,
                     restarted: false,
+                    had_clean_up: false,
                 });
             }
         }

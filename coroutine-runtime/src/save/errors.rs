@@ -56,6 +56,9 @@ pub struct Refused {
     pub owner: Option<Owner>,
     /// Why it does not fit.
     pub reason: String,
-    /// Whether [`Registry::open_lenient`](crate::Registry::open_lenient) has started it afresh, rather than left it out.
+    /// Whether [`Registry::open_lenient`](crate::Registry::open_lenient) has started it afresh or from a checkpoint, rather than left it out.
     pub restarted: bool,
+    /// Whether it had a `defer!` pending, which will not run. A save of format 1 cannot tell, so
+    /// this is true for all of its coroutines.
+    pub had_clean_up: bool,
 }

@@ -18,6 +18,7 @@ use super::format1::migrate;
 use super::registry::{Entry, Placer, Registry};
 use crate::fault::Ending;
 use crate::ids::{CoroutineId, Tags};
+use crate::lowering::CLEAN_UP_MARK;
 use crate::scheduler::Snapshot;
 use crate::scheduler::pool::Pools;
 use crate::state::endings::{Endings, Generation};
@@ -57,12 +58,13 @@ impl<W: 'static> Registry<W> {
     }
 
     /// As [`open`](Self::open), but keeps the rest when a coroutine is refused. That one is
-    /// [restarted](Self::add_restartable), or else counts as stopped, with no `defer!` run.
+    /// [restarted](Self::add_restartable) or [recovered](Self::add_recoverable), or else counts as stopped, with no `defer!` run.
     ///
     /// # Errors
     ///
     /// If the save is damaged.
     pub fn open_lenient(&self, save: &Save) -> Result<(Snapshot<W>, Vec<Refused>), LoadError> {
+        let (_boxed, marks_clean_up) = (self.enter(), save.0.extension.is_some());
         check(&save.0).map_err(LoadError::Corrupt)?;
         let save = match save.0.extension {
             Some(_) => Cow::Borrowed(&save.0),
@@ -82,6 +84,7 @@ impl<W: 'static> Registry<W> {
         }
         save.stopped.iter().for_each(|machine| loader.stopped(machine));
         let Loader { mut state, pools, mut refused, watched, .. } = loader;
+        refused.iter_mut().for_each(|refused| refused.had_clean_up |= !marks_clean_up);
         refused.extend(directing::restore_results(self, &mut state, &extension.results));
         directing::restore_directions(&mut state, &extension.directions);
         watched.into_iter().for_each(|id| export::watch_or_release(&mut state, id));
@@ -177,7 +180,10 @@ impl<'a, W: 'static> Loader<'a, W> {
         // Each refusal has a copy, so a long key could make a small file take much memory.
         let key = self.functions[usize::from(machine.function)].0.chars().take(256).collect();
         let (id, name, owner) = (machine.id, tags.name.map(String::from), tags.owner);
-        self.refused.push(Refused { id, key, name, owner, reason, restarted });
+        // The later lines of a state are those of its checkpoints.
+        let had_clean_up =
+            machine.state.split('\n').next().is_some_and(|now| now.contains(CLEAN_UP_MARK));
+        self.refused.push(Refused { id, key, name, owner, reason, restarted, had_clean_up });
     }
 
     fn stopped(&mut self, machine: &Machine) {
@@ -207,26 +213,28 @@ impl<'a, W: 'static> Loader<'a, W> {
             scopes: Vec::new(),
             inherits_waits: false,
         };
-        let placer =
-            match self.read(machine).and_then(|placer| Ok((placer, self.read_events(scopes)?))) {
-                Ok((placer, letters)) => {
-                    task.awake = saved.awake;
-                    task.awaited = awaited(saved, now);
-                    task.scopes =
-                        scopes.map_or_else(Vec::new, |scopes| with_letters(scopes, letters));
-                    task.inherits_waits = scopes.is_some_and(|scopes| scopes.inherited);
-                    placer
-                }
-                Err(reason) => {
-                    let restart = self.entry(machine).and_then(|entry| entry.restart.as_ref());
-                    self.refuse(machine, tags, reason, restart.is_some());
-                    let Some(restart) = restart else {
-                        let State { endings, settings, .. } = &mut self.state;
-                        return endings.insert(machine.id, Ending::Stopped, settings.next_serial);
-                    };
-                    restart()
-                }
-            };
+        let placer = match self
+            .read(machine)
+            .and_then(|placer| Ok((placer, self.read_events(scopes)?)))
+        {
+            Ok((placer, letters)) => {
+                task.awake = saved.awake;
+                task.awaited = awaited(saved, now);
+                task.scopes = scopes.map_or_else(Vec::new, |scopes| with_letters(scopes, letters));
+                task.inherits_waits = scopes.is_some_and(|scopes| scopes.inherited);
+                placer
+            }
+            Err(reason) => {
+                let restart =
+                    self.entry(machine).and_then(|entry| entry.recover.as_ref()?(&machine.state));
+                self.refuse(machine, tags, reason, restart.is_some());
+                let Some(restart) = restart else {
+                    let State { endings, settings, .. } = &mut self.state;
+                    return endings.insert(machine.id, Ending::Stopped, settings.next_serial);
+                };
+                restart
+            }
+        };
         let own_key =
             if let Awaited::Key(key, fired) = task.awaited { Some((key, fired)) } else { None };
         for key in task.scopes.iter().filter_map(|scope| scope.key).chain(own_key) {

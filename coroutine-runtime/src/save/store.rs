@@ -15,6 +15,8 @@ use super::format::{
     Scopes, Waiting,
 };
 use super::registry::{Entry, Registry};
+use crate::inspect::{Call, Clocks};
+use crate::lowering::reader::intern;
 use crate::scheduler::Snapshot;
 use crate::scheduler::pool::Pools;
 use crate::state::endings::Generation;
@@ -31,6 +33,7 @@ impl<W: 'static> Registry<W> {
     ///
     /// If a machine or an undelivered event could not be loaded again. Each is read back to see.
     pub fn save(&self, snapshot: &Snapshot<W>) -> Result<Save, SaveError> {
+        let _boxed = self.enter();
         let mut save = Writer::new(self, snapshot, None).save()?;
         let results = directing::results(self, snapshot.contents().0)?;
         save.extension
@@ -48,6 +51,7 @@ impl<W: 'static> Registry<W> {
     ///
     /// As [`save`](Self::save).
     pub fn checksum(&self, snapshot: &Snapshot<W>) -> Result<u64, SaveError> {
+        let _boxed = self.enter();
         let writer = Writer::new(self, snapshot, Some(Digest::EMPTY.into()));
         let mut all = Digest::of(&writer.save()?).expect("a save can be serialised");
         writer.digest.into_iter().for_each(|values| all.add(values.get().0));
@@ -163,7 +167,10 @@ impl<'a, W: 'static> Writer<'a, W> {
     ) -> Result<Machine, SaveError> {
         let pool = self.pools.get(function);
         let (machine, name) = pool.machine(index).zip(pool.name(index)).expect("it has a machine");
-        let entry = self.entries[usize::from(function)].ok_or(SaveError::Unregistered(name))?;
+        let entry = self.entries[usize::from(function)].ok_or_else(|| {
+            let call = pool.describe(index, &Clocks(self.state.timers.now())).0;
+            SaveError::Unregistered(intern(spelled(&call)))
+        })?;
         let state = self.text(machine, name, entry.write, entry.digest)?;
         Ok(Machine { id, function, state })
     }
@@ -206,6 +213,18 @@ impl<'a, W: 'static> Writer<'a, W> {
         let payload = self.text(payload, name, entry.write, entry.digest)?;
         Ok(Event { sequence: letter.sequence(), key: entry.key.clone(), payload })
     }
+}
+
+/// A call as the user would write it: a combinator with its branches, or a function's name.
+fn spelled(call: &Call) -> String {
+    if call.location.is_some() || call.children.is_empty() {
+        return call.function.clone().into();
+    }
+    format!(
+        "{}({})",
+        call.function,
+        call.children.iter().map(spelled).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// By how much each clock of `first` is ahead of that of `second`.

@@ -4,14 +4,17 @@
 //! refused alone. It is RON, which has all of Rust's numbers and keys. serde's `flatten`, `untagged`
 //! and some renames work only in JSON, so a value that RON does not give back is written in that.
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::{String, ToString};
 use core::any::Any;
+use core::marker::PhantomData;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use super::digest::Digest;
+use crate::lowering::reader::Whole;
 
 /// No RON text begins with this.
 const JSON: &str = "json:";
@@ -20,7 +23,7 @@ fn ron() -> ron::Options {
     ron::Options::default().with_recursion_limit(512)
 }
 
-fn typed<T: 'static>(value: &dyn Any) -> &T {
+pub(super) fn typed<T: 'static>(value: &dyn Any) -> &T {
     value.downcast_ref().expect("an entry is found by its type")
 }
 
@@ -35,7 +38,7 @@ pub(super) fn write<T: Serialize + DeserializeOwned + 'static>(
     let (expected, value) = (digest::<T>(value)?, typed::<T>(value));
     let checked = |text: Result<String, String>| {
         let text = text?;
-        let is_same = digest::<T>(&read::<T>(&text)?)? == expected;
+        let is_same = digest::<T>(&*read::<T>(&text)?)? == expected;
         is_same.then_some(text).ok_or_else(|| "it would come back as another value".into())
     };
     // With suffixes, a number cannot load as one of another type.
@@ -48,9 +51,14 @@ pub(super) fn write<T: Serialize + DeserializeOwned + 'static>(
     )
 }
 
-pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    match text.strip_prefix(JSON) {
-        Some(json) => serde_json::from_str(json).map_err(|error| error.to_string()),
-        None => ron().from_str(text).map_err(|error| error.code.to_string()),
-    }
+pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<Box<T>, String> {
+    let whole = Whole(PhantomData);
+    let Some(json) = text.strip_prefix(JSON) else {
+        return ron().from_str_seed(text, whole).map_err(|error| error.code.to_string());
+    };
+    let mut json = serde_json::Deserializer::from_str(json);
+    whole
+        .deserialize(&mut json)
+        .and_then(|value| json.end().map(|()| value))
+        .map_err(|error| error.to_string())
 }

@@ -79,6 +79,17 @@ impl<W: 'static> Driver<W> {
         self.context_mut().catch_panics();
     }
 
+    pub fn set_gone_owners(&mut self, next: Box<dyn FnMut() -> Option<crate::ids::Owner>>) {
+        self.frame.set_gone_owners(next);
+    }
+
+    /// Asks the engine for what it wants done.
+    pub fn run_step_hook(&mut self, world: &mut W) {
+        self.step_hook.iter().for_each(|hook| hook(world, &mut self.frame));
+        self.frame.stop_gone_owners();
+        self.take_in_new_machines();
+    }
+
     pub fn set_step_hook(&mut self, hook: StepHook<W>) {
         self.step_hook = Some(hook);
     }
@@ -231,8 +242,7 @@ impl<W: 'static> Driver<W> {
     /// Takes in new machines, reports faults, and cleans up after those that were stopped.
     pub fn do_chores(&mut self, world: &mut W) {
         loop {
-            self.step_hook.iter().for_each(|hook| hook(world, &mut self.frame));
-            self.take_in_new_machines();
+            self.run_step_hook(world);
             let context = self.frame.context_mut();
             context.clear_chores();
             if let Some(fault) = context.take_fault() {

@@ -3,6 +3,7 @@
 mod control;
 mod directing;
 mod driver;
+mod engine;
 mod inspect;
 pub(crate) mod pool;
 mod public;
@@ -10,7 +11,11 @@ mod skip;
 mod snapshot;
 mod spawning;
 mod steps;
+#[cfg(target_has_atomic = "ptr")]
+mod thread_safe;
 
 pub use public::Scheduler;
 pub use skip::Skipped;
 pub use snapshot::Snapshot;
+#[cfg(target_has_atomic = "ptr")]
+pub use thread_safe::{NotThreadSafe, SyncSnapshot, ThreadSafe};

@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::Any;
+use core::any::{Any, TypeId};
 
 use super::steps::{no_machine, resume_each, resume_runs, settle, step, step_upcoming};
 use crate::collections::bits::take_lowest;
@@ -36,6 +36,8 @@ pub(crate) trait Pool<W>: Any {
     /// Runs a machine's clean-up and drops it.
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>, index: u32);
     fn check_clone(&self) -> Result<(), NotClone>;
+    /// The type and the name of its machines, unless it has none.
+    fn held_type(&self) -> Option<(TypeId, &'static str)>;
     fn copy_into(&self, pools: &mut Pools<W>, pool: u16) -> Result<(), NotClone>;
     fn name(&self, index: u32) -> Option<&'static str>;
     /// The machine and its size.
@@ -124,6 +126,10 @@ impl<W: 'static> Pools<W> {
     /// Fails without copying anything, except for a boxed machine, which only shows while copying.
     pub fn check_clone(&self) -> Result<(), NotClone> {
         self.0.iter().try_for_each(|entry| entry.pool.check_clone())
+    }
+
+    pub fn held_types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.0.iter().filter_map(|entry| entry.pool.held_type())
     }
 
     pub fn copy_into(&self, copy: &mut Self) -> Result<(), NotClone> {
@@ -271,6 +277,10 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
 
     fn check_clone(&self) -> Result<(), NotClone> {
         self.0.iter().flatten().next().map_or(Ok(()), |machine| machine.try_clone().map(drop))
+    }
+
+    fn held_type(&self) -> Option<(TypeId, &'static str)> {
+        Some((TypeId::of::<M>(), self.0.iter().flatten().next()?.name()))
     }
 
     fn copy_into(&self, pools: &mut Pools<W>, pool: u16) -> Result<(), NotClone> {

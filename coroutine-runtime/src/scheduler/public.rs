@@ -7,7 +7,6 @@ use core::time::Duration;
 use super::driver::Driver;
 use crate::context::fields::Context;
 use crate::fault::Fault;
-use crate::frame::Frame;
 use crate::ids::{CoroutineId, Owner, Tags};
 use crate::script::Script;
 use crate::state::tasks::Handle;
@@ -173,14 +172,6 @@ impl<W: 'static> Scheduler<W> {
     /// always unwind, and an `Err` with no handler becomes one.
     pub fn set_fault_handler(&mut self, handler: impl FnMut(&mut W, Fault) + 'static) {
         self.driver.set_handler(Box::new(handler));
-    }
-
-    /// Has `hook` called at least once before and after each step, so that an engine can pass on
-    /// orders that were left in its world, such as to stop a despawned entity's coroutines. No
-    /// coroutine is running then, so the frame has no [`id`](Frame::id). Coroutines are then
-    /// resumed one by one, which is slower for crowds.
-    pub fn set_step_hook(&mut self, hook: fn(&mut W, &mut Frame<W>)) {
-        self.driver.set_step_hook(hook);
     }
 }
 

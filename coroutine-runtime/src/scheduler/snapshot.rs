@@ -1,5 +1,6 @@
 //! Copies of a whole scheduler.
 
+use core::any::TypeId;
 use core::fmt;
 
 use super::pool::Pools;
@@ -85,6 +86,14 @@ impl<W> Snapshot<W> {
 impl<W> Default for Snapshot<W> {
     fn default() -> Self {
         Self { state: State::new(Settings::new(false), [0; 3]), pools: Pools::default() }
+    }
+}
+
+impl<W: 'static> Snapshot<W> {
+    /// The type of each machine, event and result in it, with a name for that.
+    pub(super) fn held_types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        let events = self.state.events.mail.payloads().held_types();
+        self.pools.held_types().chain(events).chain(self.state.results.held_types())
     }
 }
 

@@ -42,7 +42,6 @@ reusing_clone! {
 }
 
 impl Mail {
-    #[cfg(feature = "serde")]
     pub fn payloads(&self) -> &Payloads {
         &self.payloads
     }

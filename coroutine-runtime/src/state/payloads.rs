@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::Any;
+use core::any::{Any, TypeId};
 
 use crate::collections::erased::Erased;
 use crate::collections::places::{Places, put};
@@ -37,6 +37,7 @@ trait AnyStore: Any {
     fn release(&mut self, index: u32);
     #[cfg(feature = "serde")]
     fn payload(&self, index: u32) -> (&dyn Any, &'static str);
+    fn held_type(&self) -> Option<(TypeId, &'static str)>;
     fn copy(&self) -> Erased<dyn AnyStore>;
     fn copy_into(&self, other: &mut Erased<dyn AnyStore>);
 }
@@ -61,6 +62,13 @@ impl<T: Clone + 'static> AnyStore for Store<T> {
     #[cfg(feature = "serde")]
     fn payload(&self, index: u32) -> (&dyn Any, &'static str) {
         (&self.payloads[index as usize].as_ref().expect(COUNTED).0, core::any::type_name::<T>())
+    }
+
+    fn held_type(&self) -> Option<(TypeId, &'static str)> {
+        self.payloads
+            .iter()
+            .any(Option::is_some)
+            .then(|| (TypeId::of::<T>(), core::any::type_name::<T>()))
     }
 
     fn copy(&self) -> Erased<dyn AnyStore> {
@@ -93,6 +101,11 @@ reusing_clone! {
 }
 
 impl Payloads {
+    /// The types of which it has any, with their names.
+    pub fn held_types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.stores.iter().filter_map(|store| store.held_type())
+    }
+
     /// Gives the first letter, which the caller has to [release](Self::release).
     pub fn insert<T: Clone + 'static>(&mut self, payload: T, sequence: u64) -> Letter {
         let known = self.stores.iter_mut().position(|store| store.downcast::<Store<T>>().is_some());

@@ -30,7 +30,6 @@ impl Claimant {
 pub(crate) trait Slot: Any {
     fn copy(&self) -> Box<dyn Slot>;
     /// The type of the value, its name, and the value if it is there.
-    #[cfg(feature = "serde")]
     fn contents(&self) -> (core::any::TypeId, &'static str, Option<&dyn Any>);
 }
 
@@ -39,7 +38,6 @@ impl<T: Clone + 'static> Slot for Option<T> {
         Box::new(self.clone())
     }
 
-    #[cfg(feature = "serde")]
     fn contents(&self) -> (core::any::TypeId, &'static str, Option<&dyn Any>) {
         let value = self.as_ref().map(|value| value as &dyn Any);
         (core::any::TypeId::of::<T>(), core::any::type_name::<T>(), value)
@@ -83,6 +81,12 @@ reusing_clone! {
 }
 
 impl Results {
+    /// The types of those that have come, with their names.
+    pub fn held_types(&self) -> impl Iterator<Item = (core::any::TypeId, &'static str)> {
+        let contents = self.entries.values().map(|entry| entry.slot.contents());
+        contents.filter_map(|(type_id, name, value)| value.map(|_| (type_id, name)))
+    }
+
     /// Makes room for what a running coroutine will return.
     pub fn expect<T: Clone + 'static>(&mut self, id: CoroutineId) -> Claimant {
         self.sweep();

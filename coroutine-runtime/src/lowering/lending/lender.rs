@@ -71,6 +71,10 @@ impl<Any, W, M: Script<W>, K> Script<Any> for Borrower<M, K, Of<W>> {
         M::uses_frame()
     }
 
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        M::outline(outliner);
+    }
+
     fn name(&self) -> &'static str {
         self.machine.name()
     }
@@ -216,17 +220,20 @@ impl<L: Loans, M> Lends<L, M> {
 
     /// The same for a child that is lent a part of the world, and so cannot have the whole.
     #[inline(always)]
-    pub fn resume_apart<W, K, A: Detached<K>>(
+    pub fn resume_apart<W, K, A: Detached<K>, B>(
         &self,
         machine: &mut A,
         loans: L,
         frame: &mut Frame<W>,
         stops: bool,
-    ) -> Resumed<M::Output>
+    ) -> Resumed<B::Output>
     where
-        M: BorrowingScript<(), L> + Detached<L>,
+        // As a parameter of the method, it is not looked at until that has been found.
+        Self: Into<Lends<L, B>>,
+        B: BorrowingScript<(), L> + Detached<L>,
     {
-        self.resume(machine, loans, &mut (), frame.for_part(), stops)
+        let lends: Lends<L, B> = (*self).into();
+        Lends::resume(&lends, machine, loans, &mut (), frame.for_part(), stops)
     }
 
     #[inline(always)]

@@ -72,6 +72,10 @@ impl<W, L: Loans, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithL
         M::uses_frame()
     }
 
+    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        M::outline(outliner);
+    }
+
     fn name(&self) -> &'static str {
         self.machine.name()
     }
@@ -128,7 +132,7 @@ mod saving {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::WithLoans;
-    use crate::lowering::interning::Interning;
+    use crate::lowering::reader::Reader;
 
     impl<L: Serialize, M: Serialize, const NAME: u32> Serialize for WithLoans<L, M, NAME> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -140,7 +144,7 @@ mod saving {
         for WithLoans<L, M, NAME>
     {
         fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-            let (loans, machine) = Deserialize::deserialize(Interning::new(from))?;
+            let (loans, machine) = Deserialize::deserialize(Reader::new(from))?;
             Ok(Self { machine, loans })
         }
     }

@@ -1,0 +1,150 @@
+//! What scripts naturally hold: text, loans, maps, boxes and large arrays.
+
+use std::collections::{HashMap, HashSet};
+
+use coroutine_runtime::SaveError;
+use coroutine_runtime::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::support::{Game, Rig};
+use crate::{FORMATS, read, restored, write};
+
+/// The notes of `machine`, which have to be the same if it is saved and loaded before every tick.
+fn play<M: Script<Game> + 'static>(registry: &Registry<Game>, machine: impl Fn() -> M) -> String {
+    let notes = FORMATS.map(|format| {
+        let (mut rig, mut notes) = (Rig::with(machine()), Vec::new());
+        while !rig.scheduler.is_empty() {
+            rig = restored(
+                &read(registry, &write(registry, &rig, format), format).unwrap(),
+                rig.game,
+            );
+            notes.extend(rig.run(1).split_terminator(' ').map(String::from));
+        }
+        notes.join(" ")
+    });
+    assert_eq!(notes, [(); 3].map(|()| Rig::with(machine()).run(200)));
+    notes[0].clone()
+}
+
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn say(#[context] game: &mut Game, text: &str) {
+    for word in text.split(' ') {
+        yield_!();
+        game.note(word);
+    }
+}
+
+#[test]
+fn text_is_saved_as_it_is_written() {
+    const SIGN: &[&str] = &["north", "south"];
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Line {
+        who: &'static str,
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn scene(#[context] game: &mut Game, name: String, asides: Vec<Option<(&'static str, u8)>>) {
+        let line = Line { who: "a\"b" };
+        yield_from!(race(say(&format!("{name} {name}")), say("x y z")));
+        for way in SIGN {
+            yield_from!(say(way));
+        }
+        for side in ["l", "r"].into_iter().cycle().take(3) {
+            yield_from!(say(side));
+        }
+        game.note(format!("{}{}", line.who, asides[0].unwrap().0));
+    }
+    let notes =
+        play(&Registry::new().add("scene", scene), || scene("Tom".into(), vec![Some(("!", 1))]));
+    assert_eq!(notes, "2:Tom 2:x 3:Tom 4:north 5:south 6:l 7:r 8:l 8:a\"b!");
+    assert_eq!(play(&Registry::new().add("say", say), || say("a b")), "2:a 3:b");
+}
+
+#[test]
+fn a_loop_over_a_hash_map_visits_each_entry_once() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn total(#[context] game: &mut Game) {
+        let (prices, mut seen, mut sum) =
+            ((0..30).map(|n| (n, n)).collect::<HashMap<u32, u32>>(), HashSet::new(), 0);
+        for (item, price) in &prices {
+            yield_!();
+            assert!(seen.insert(*item));
+            sum += price;
+        }
+        for item in seen.drain() {
+            yield_!();
+            sum += item;
+        }
+        game.note(sum);
+    }
+    assert_eq!(play(&Registry::new().add("total", total), total), "61:870");
+}
+
+#[test]
+fn boxed_children_are_saved_by_their_keys() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn countdown(#[context] game: &mut Game, from: u32) {
+        yield_!();
+        if from > 0 {
+            yield_from!(boxed(from - 1));
+        } else {
+            for ability in [say("a").boxed(), say("b").boxed()] {
+                yield_from!(ability);
+            }
+        }
+    }
+    fn boxed(from: u32) -> BoxedScript<'static, Game> {
+        countdown(from).boxed()
+    }
+    let registry = Registry::new().add("countdown", countdown);
+    let mut rig = Rig::with(countdown(0));
+    rig.run(2);
+    let error = registry.save(&rig.scheduler.snapshot().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("add the boxed coroutine `say`"), "{error}");
+    assert_eq!(play(&registry.add("say", say), || countdown(20)), "23:a 24:b");
+}
+
+#[test]
+fn a_generic_wrapper_needs_no_bounds() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn framed<M: Script<Game>>(
+        #[context] game: &mut Game,
+        body: M,
+        after: impl Script<Game>,
+    ) -> M::Output {
+        defer! { game.note("framed"); }
+        let result = yield_from!(body);
+        yield_from!(after);
+        result
+    }
+    let scene = || framed(say("a"), Wait::next_frame());
+    assert_eq!(play(&Registry::new().add("scene", scene), scene), "2:a 3:framed");
+}
+
+#[test]
+fn a_missing_registration_names_the_branches() {
+    let rig = Rig::with(race(say("a"), join(Wait::next_frame(), say("b"))));
+    let error = Registry::new().save(&rig.scheduler.snapshot().unwrap()).unwrap_err();
+    assert_eq!(error, SaveError::Unregistered("race(say, join(wait, say))"));
+}
+
+#[test]
+fn a_large_array_is_saved_on_a_small_stack() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn grid(#[context] game: &mut Game) {
+        let mut cells = [0u32; 8192];
+        cells[9] = 1;
+        yield_!();
+        game.note(cells[9]);
+    }
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
+    assert_eq!(
+        thread.spawn(|| play(&Registry::new().add("grid", grid), grid)).unwrap().join().unwrap(),
+        "2:1"
+    );
+}
