@@ -21,6 +21,23 @@ pub(crate) trait Arrivals: Any {
 }
 
 /// What `#[frame] frame: &mut Frame<W>` gives a coroutine: time, and control over the others.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// # use std::time::Duration;
+/// #[co::coroutine]
+/// fn fall(#[context] height: &mut f32, #[frame] frame: &mut Frame<f32>) {
+///     while *height > 0.0 {
+///         *height -= 4.0 * frame.delta_secs();
+///         yield_!();
+///     }
+/// }
+///
+/// let (mut scheduler, mut height) = (Scheduler::new(), 10.0);
+/// scheduler.spawn(fall());
+/// scheduler.tick(&mut height, Duration::from_millis(500));
+/// assert_eq!(height, 8.0);
+/// ```
 #[repr(transparent)]
 pub struct Frame<W> {
     core: Core,

@@ -54,6 +54,19 @@ impl<T> Context<'_> for Sent<T> {
 /// A generator: what a function with `#[co::coroutine(yields = T)]` returns.
 ///
 /// One without a `#[context]` parameter is also an [`Iterator`].
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine(yields = u32)]
+/// fn once(number: u32) -> bool {
+///     yield_!(number);
+///     true
+/// }
+///
+/// let mut machine = once(7);
+/// assert_eq!(machine.resume(()), CoroutineState::Yielded(7));
+/// assert_eq!(machine.resume(()), CoroutineState::Complete(true));
+/// ```
 #[must_use = "a generator does nothing until it is resumed, iterated or given to `yield_from!`"]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a generator",
@@ -94,6 +107,12 @@ pub trait Coroutine<C: for<'a> Context<'a> = ()> {
 pub struct BoxedCoroutine<'a, Y, R = (), C = ()>(
     Option<Box<dyn Coroutine<C, Yield = Y, Return = R> + 'a>>,
 );
+
+impl<Y, R, C> core::fmt::Debug for BoxedCoroutine<'_, Y, R, C> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("BoxedCoroutine").finish_non_exhaustive()
+    }
+}
 
 impl<Y, R, C: for<'a> Context<'a>> Coroutine<C> for BoxedCoroutine<'_, Y, R, C> {
     type Yield = Y;

@@ -82,6 +82,13 @@ impl Report {
 }
 
 /// Coroutines in the order in which they are resumed. It prints as a tree.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// let mut scheduler = Scheduler::<()>::new();
+/// scheduler.spawn_as("intro", Wait::seconds(1.0));
+/// assert!(scheduler.inspect().to_string().contains("intro"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inspection(pub Vec<Report>);
 

@@ -15,12 +15,31 @@ pub type Outliner<'a> = dyn FnMut(&Function, &'static str) -> bool + 'a;
 /// A gameplay coroutine in the world `W`: what a function with `#[co::coroutine]` returns.
 ///
 /// Implement it by hand for a kind of wait of your own. Only [`step`](Self::step) is required.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// struct UntilTrue;
+///
+/// impl Script<bool> for UntilTrue {
+///     type Output = ();
+///
+///     fn step(&mut self, world: &mut bool, _: &mut Frame<bool>) -> CoroutineState<Wait, ()> {
+///         match world {
+///             true => CoroutineState::Complete(()),
+///             false => CoroutineState::Yielded(Wait::next_frame()),
+///         }
+///     }
+/// }
+///
+/// Scheduler::new().spawn(UntilTrue);
+/// ```
 #[must_use = "a coroutine does nothing until it is given to `yield_from!`, `spawn` or `start`"]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a gameplay coroutine of the world `{W}`",
     label = "this cannot run in `{W}`",
     note = "a coroutine runs in the world that its `#[context]` or `#[frame]` parameter names",
-    note = "one with neither runs anywhere, but calls only others like it: add `#[context] _: &mut YourWorld`"
+    note = "one with neither runs anywhere, but calls only others like it: add `#[context] _: &mut YourWorld`",
+    note = "for recursion, write `.boxed()` on the call, and pass values that it owns"
 )]
 pub trait Script<W> {
     /// What it returns.

@@ -9,6 +9,16 @@ use crate::time::nanos;
 /// Says when a coroutine is to go on: `yield_!(Wait::seconds(0.5))`.
 ///
 /// It is also a [`Script`](crate::Script) that waits once, so it can be a branch of a race.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn countdown(go: Signal) {
+///     yield_!(Wait::seconds(3.0));
+///     yield_!(Wait::frames(2));
+///     yield_!(Wait::signal(go));
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 #[must_use = "a `Wait` does nothing until it is given to `yield_!`"]

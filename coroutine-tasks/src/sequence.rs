@@ -20,6 +20,12 @@ use coroutine_runtime::{
 #[must_use = "a sequence does nothing until it is given to `yield_from!`, `spawn` or `start`"]
 pub struct Sequence<W, S = ()>(S, PhantomData<fn(&mut W)>);
 
+impl<W, S> std::fmt::Debug for Sequence<W, S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Sequence").finish_non_exhaustive()
+    }
+}
+
 /// The steps of a [`Sequence`]. Once they have ended, they are ready to run again.
 pub trait Steps<W> {
     /// Goes on, and gives what to wait for, or `None` at the end.

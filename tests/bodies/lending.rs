@@ -26,6 +26,19 @@ fn mood() -> &'static str {
 
 same! {
     children {
+        fn say_after(text: &str, _first: ()) { yield_!(0); log(text); }
+        fn look_up(map: &std::collections::BTreeMap<i32, i32>, key: &mut i32) {
+            let found = map.get(&*key);
+            *key = 1;
+            yield_!(0);
+            log(found);
+        }
+        fn zero_the_last(numbers: &mut Vec<i32>) {
+            let mut last: Option<&mut i32> = None;
+            for number in numbers { yield_!(*number); last = Some(number); }
+            if let Some(last) = last { log(std::mem::take(last)); }
+        }
+        fn later(act: impl FnOnce()) { yield_!(0); act(); }
         fn say(text: &str) {
             for word in text.split(' ') { yield_!(word.len() as i32); log(word); }
         }
@@ -119,6 +132,37 @@ same! {
         let (last, note) = (Pump(Guard(30)), String::from("worn"));
         yield_from!(last.gauge());
         yield_from!(pump.scrap(&note));
+        yield_!(0);
+    }
+
+    a_receiver_that_is_an_item(world) {
+        let mut pumps = vec![Pump(Guard(10)), Pump(Guard(20))];
+        for pump in &mut pumps { yield_from!(pump.stroke()); }
+    }
+
+    a_later_argument_points_a_reference_elsewhere(world) {
+        let mut text = "a bc";
+        yield_from!(say_after(&text[1..], text = "z"));
+        log(text);
+    }
+
+    a_key_changes_after_the_lookup(world) {
+        yield_from!(look_up(Box::leak(Box::new([(0, 1), (1, 2)].into())), Box::leak(Box::new(0))));
+    }
+
+    an_item_outlasts_its_round(world) {
+        yield_from!(zero_the_last(Box::leak(Box::new(vec![1, 2]))));
+    }
+
+    a_closure_consumes_by_a_pattern(world) {
+        let name = Some(String::from("a"));
+        yield_from!(later(|| if let Some(name) = name { log(name) }));
+    }
+
+    a_drain_that_is_used_up_keeps_its_type(world) {
+        let mut numbers = vec![1, 2];
+        let all = numbers.drain(..);
+        log(<std::vec::Drain<'_, i32>>::count(all));
         yield_!(0);
     }
 

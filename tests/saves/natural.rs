@@ -148,3 +148,60 @@ fn a_large_array_is_saved_on_a_small_stack() {
         "2:1"
     );
 }
+
+#[test]
+fn constants_are_lent_and_tested_whether_or_not_they_could_be_saved() {
+    struct Ring(u32);
+    type Step = (&'static str, fn(u32) -> bool);
+    const RINGS: &[Ring] = &[Ring(1), Ring(2)];
+    const LIMITS: [(u32, u32); 2] = [(0, 1), (1, 0)];
+    const STEPS: [Step; 2] = [("a", |n| n > 1), ("b", |n| n > 0)];
+
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn fire(#[context] game: &mut Game, ring: &Ring) {
+        yield_!();
+        game.note(ring.0);
+    }
+
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn level(#[context] game: &mut Game) {
+        for ring in RINGS {
+            yield_from!(fire(ring));
+        }
+        for (low, high) in LIMITS {
+            let end = yield_from!(race(Wait::next_frame(), wait_until!(low < high)));
+            game.note(end == Either::First(()));
+        }
+        for (hint, is_done) in STEPS {
+            yield_from!(race(Wait::next_frame(), wait_until!(is_done(1))));
+            game.note(hint);
+        }
+    }
+    let notes = play(&Registry::new().add("level", level), level);
+    assert_eq!(notes, "2:1 3:2 3:false 4:true 5:a 5:b");
+}
+
+#[test]
+fn a_plain_closure_an_ordered_map_and_a_generic_literal() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn toast(#[context] game: &mut Game, text: impl ToString) {
+        yield_!();
+        game.note(text.to_string());
+    }
+
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn upkeep(#[context] game: &mut Game) {
+        let double = |number: u32| number * 2;
+        let mut stacks = std::collections::BTreeMap::from([(1, 10), (2, 20)]);
+        for (id, count) in &mut stacks {
+            yield_from!(toast("tick"));
+            *count += double(*id);
+        }
+        game.note(stacks[&1] + stacks[&2]);
+    }
+    assert_eq!(play(&Registry::new().add("upkeep", upkeep), upkeep), "2:tick 3:tick 3:36");
+}

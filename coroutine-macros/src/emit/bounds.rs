@@ -1,24 +1,51 @@
 //! The bounds that a function's derives put on its generic parameters, so that users need not.
 
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Signature, Type, parse_quote};
+use syn::{FnArg, Signature, Type, TypeParamBound, parse_quote};
 
-use super::state::derived_traits;
+use super::state::{derived_traits, local_traits};
 use crate::function::Function;
 use crate::{tokens, types};
 
+/// Types that have a derived trait only if what they hold has it.
+const HOLDERS: &str = "Box Option Vec VecDeque";
+
+/// Traits that do not imply `DeserializeOwned`, which rustc finds ambiguous beside a looser bound.
+const UNRELATED_TO_SERDE: &str = "AsRef Clone Copy Debug Display Fn FnMut FnOnce Into ToString";
+
 /// Adds bounds to each `impl Trait` that is stored by value.
-struct Bounder<'a>(&'a [proc_macro2::TokenStream]);
+struct Bounder<'a> {
+    strict: &'a [TokenStream],
+    /// These take a `&'static str` too.
+    loose: &'a [TokenStream],
+}
+
+fn is_unrelated_to_serde(bound: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = bound else { return true };
+    bound.path.segments.last().is_some_and(|last| types::lists(UNRELATED_TO_SERDE, &last.ident))
+}
 
 impl VisitMut for Bounder<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
             Type::ImplTrait(any) => {
-                self.0.iter().for_each(|bound| any.bounds.push(parse_quote!(#bound)))
+                let is_loose = any.bounds.iter().all(is_unrelated_to_serde);
+                let traits = if is_loose { self.loose } else { self.strict };
+                traits.iter().for_each(|bound| any.bounds.push(parse_quote!(#bound)));
             }
-            Type::Reference(_) => {}
-            _ => visit_mut::visit_type_mut(self, ty),
+            Type::Path(path)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| types::lists(HOLDERS, &last.ident)) =>
+            {
+                visit_mut::visit_type_mut(self, ty);
+            }
+            Type::Array(_) | Type::Paren(_) | Type::Tuple(_) => visit_mut::visit_type_mut(self, ty),
+            _ => {}
         }
     }
 }
@@ -26,7 +53,8 @@ impl VisitMut for Bounder<'_> {
 /// A machine holds its parameters, and `held` are other types that it does.
 pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: &[Type]) {
     let runtime = &function.runtime;
-    let traits = derived_traits(function, &quote!(#runtime::__private));
+    let private = quote!(#runtime::__private);
+    let (traits, loose) = (derived_traits(function, &private), local_traits(function, &private));
     if traits.is_empty() || function.body.is_none() {
         return;
     }
@@ -40,11 +68,18 @@ pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: 
     };
     let stored = function.parameters.iter().map(|parameter| &parameter.ty).chain(held);
     for ty in stored.filter(is_generic) {
-        signature.generics.make_where_clause().predicates.push(parse_quote!(#ty: #(#traits)+*));
+        // Clippy objects to a parameter that has bounds in two places.
+        let mut bounded = signature.generics.type_params_mut().filter(|p| !p.bounds.is_empty());
+        if let Some(own) = bounded.find(|p| p.ident == ty.to_token_stream().to_string()) {
+            traits.iter().for_each(|bound| own.bounds.push(parse_quote!(#bound)));
+        } else {
+            drop(bounded);
+            signature.generics.make_where_clause().predicates.push(parse_quote!(#ty: #(#traits)+*));
+        }
     }
     for input in &mut signature.inputs {
         if let FnArg::Typed(typed) = input {
-            Bounder(&traits).visit_type_mut(&mut typed.ty);
+            Bounder { strict: &traits, loose: &loose }.visit_type_mut(&mut typed.ty);
         }
     }
 }

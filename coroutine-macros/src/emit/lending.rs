@@ -11,7 +11,7 @@ use super::{Emitter, lent_parameter};
 use crate::flow::PieceId;
 use crate::layout::{Restore, ScopeId};
 use crate::tokens::{hygienic, near, step_name};
-use crate::tree::{Borrower, Branch, Loan, LocalId, Points, list};
+use crate::tree::{Borrower, Branch, Loan, LocalId, Points, Recipe, list};
 
 /// The place of the parameter with this index in the step's list of loans.
 pub fn loan_place(index: usize) -> TokenStream {
@@ -39,9 +39,10 @@ impl<'a> Emitter<'a> {
     /// The locals that the call of `piece` needs and cannot make again, with how each is stored.
     pub(super) fn lenders(&self, piece: PieceId) -> Vec<(ScopeId, Restore)> {
         let needs = self.branch(piece).map(Branch::needs).unwrap_or_default();
+        let tested = self.branch(piece).map(Branch::tested).unwrap_or_default();
         let is_lender = |&(scope, restore): &(ScopeId, Restore)| {
+            let needs = if self.layout.recipes.contains(&scope) { &tested } else { &needs };
             needs.contains(&self.graph.scopes[scope].local)
-                && !self.layout.recipes.contains(&scope)
                 && matches!(
                     restore,
                     Restore::Saved | Restore::Resident | Restore::Loan(_) | Restore::Lodged
@@ -54,7 +55,9 @@ impl<'a> Emitter<'a> {
     pub(super) fn reach_lenders(&mut self, piece: PieceId, branch: &Branch) -> TokenStream {
         let mut code: TokenStream =
             self.graph.pieces[piece].items.iter().map(|(.., item)| (*item).clone()).collect();
-        for (scope, restore) in self.lenders(piece) {
+        let mut lenders = self.lenders(piece);
+        lenders.sort_by_key(|&(scope, _)| (self.layout.recipes.contains(&scope), scope));
+        for (scope, restore) in lenders {
             let (local, id) = (self.local(scope), self.graph.scopes[scope].local);
             let name = match local.shadowed {
                 true => format_ident!("lender{scope}", span = Span::mixed_site()),
@@ -75,11 +78,29 @@ impl<'a> Emitter<'a> {
                     #[allow(unused_variables)] let #name;
                     co_rt::when!(#lends, #name = #lends.recall(#value, co_rt::probe_of!(&mut #witness)), ());
                 },
+                _ if self.layout.recipes.contains(&scope) => self.shed_or_stored(scope, &name, &value),
                 _ => quote!(#[allow(unused_variables)] let #name = #value;),
             });
             self.lent.insert(id, name);
         }
         code
+    }
+
+    /// Names a reference to a local that its recipe makes again, or else to what is `stored` of it.
+    fn shed_or_stored(
+        &mut self,
+        scope: ScopeId,
+        name: &Ident,
+        stored: &TokenStream,
+    ) -> TokenStream {
+        let (local, id) = (self.local(scope), self.graph.scopes[scope].local);
+        let Recipe { view, witness, .. } = local.recipe.as_ref().expect("it has been shed");
+        let views = self.views(&[&view.needs[..], &[id]].concat(), &quote!(co_rt::like!(#witness)));
+        let (own, again) = (&local.name, format_ident!("again{scope}", span = Span::mixed_site()));
+        quote! {
+            let #again;
+            let #name = co_rt::unshed!(#witness, &*#stored, { #views #again = #own; &#again });
+        }
     }
 
     /// Makes the views among `needs` again.
@@ -122,8 +143,17 @@ impl<'a> Emitter<'a> {
         let Loan::Receiver(place, _) = borrower.loans.first()? else { return None };
         let (lends, slot) = (hygienic("lends"), slot(borrower, 0));
         let views = self.views(&borrower.receiver_needs, &quote!(#lends.lends_receiver()));
+        // A view is made in the macro, so a borrow of it would not get out.
+        let is_view = place.local().is_some_and(|local| {
+            self.program.locals[local].view.is_some() && !self.lent.contains_key(&local)
+        });
         let (span, place) = (near(place.span), self.expr(place));
-        Some(quote_spanned!(span=> co_rt::receiver!(#lends.lends(), #slot, { #views } #place)))
+        let loans = if is_view {
+            quote!(#place, #place)
+        } else {
+            quote_spanned!(span=> &mut #place, &#place)
+        };
+        Some(quote_spanned!(span=> co_rt::receiver!(#lends.lends(), #slot, { #views } #loans)))
     }
 
     /// Statements that name `lends` and the list `given`. `receiver` has been borrowed already.

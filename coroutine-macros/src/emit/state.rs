@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::saved_names::{SavedNames, SavedVariant};
@@ -100,11 +100,13 @@ pub fn derived_traits(function: &Function, private: &TokenStream) -> Vec<TokenSt
     function.derives.iter().filter_map(bound).collect()
 }
 
-/// What those ask of each local.
-fn local_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
-    let of_local = |bound: TokenStream| match bound.to_string().ends_with("Deserialize") {
-        true => quote!(#private::derived::Load),
-        false => bound,
+/// What those ask of each local. Their errors say what to write.
+pub fn local_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
+    let of_local = |bound: TokenStream| match bound.clone().into_iter().last() {
+        Some(TokenTree::Ident(name)) if lists("Clone Serialize Deserialize", &name) => {
+            quote!(#private::held::#name)
+        }
+        _ => bound,
     };
     derived_traits(function, private).into_iter().map(of_local).collect()
 }

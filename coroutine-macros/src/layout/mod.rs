@@ -257,9 +257,7 @@ impl<'a> Planner<'a, '_> {
                     .iter()
                     .any(|&(other, how)| graph.scopes[other].local == *need && how.is_live())
             };
-            let branch = graph.pieces[graph.nodes[cut].piece].origin.branch();
-            let is_tested = branch.is_some_and(|branch| branch.tested().contains(&scope.local));
-            !fate.is_live_after(cut) || !is_tested && recipe.view.needs.iter().all(is_there)
+            !fate.is_live_after(cut) || recipe.view.needs.iter().all(is_there)
         };
         if self.cuts_in(scope).iter().all(has_needs) {
             self.layout.recipes.insert(index);

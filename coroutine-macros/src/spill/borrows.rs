@@ -47,6 +47,12 @@ pub fn origin(expr: &Expr) -> &Expr {
     steps(expr).last().unwrap_or(expr)
 }
 
+/// The two operands of a check.
+fn both(first: &Expr, second: &Expr) -> Expr {
+    let both = vec![(Access::None, first.clone()), (Access::None, second.clone())];
+    Expr::op(Shape::Other, second.span, both, |both| quote!(#(#both),*))
+}
+
 /// In `let _lock = &Lock;` the path makes a temporary, as a call would.
 fn make_units_values(init: &mut Expr) {
     if let Kind::Op(Op { shape: Shape::Reference, operands, .. }) = &mut init.kind
@@ -428,18 +434,20 @@ impl Spiller<'_> {
                 }
                 Some(Shape::Method { .. }) => checks.push((Check::Standard, base.clone())),
                 Some(Shape::Index) => {
-                    let both = vec![(Access::None, base.clone()), (Access::None, keys[0].clone())];
-                    let both = Expr::op(Shape::Other, step.span, both, |both| quote!(#(#both),*));
+                    let both = both(base, keys[0]);
                     checks.extend([(Check::Standard, base.clone()), (Check::Position, both)]);
                 }
                 _ => {}
             }
-            for need in keys.iter().flat_map(|key| self.needs(key)) {
-                if matches!(
-                    self.program.locals[need],
-                    Local { mutable: true, role: Role::User, .. }
-                ) {
-                    checks.push((Check::Unchanged, self.var(need)));
+            for &key in keys {
+                for need in self.needs(key) {
+                    let local = &self.program.locals[need];
+                    if local.mutable && local.role == Role::User {
+                        checks.push((Check::Unchanged, self.var(need)));
+                    }
+                    if local.role != Role::Hidden && local.points != Points::Outside {
+                        checks.push((Check::FixedKey, both(key, &self.var(need))));
+                    }
                 }
             }
         }

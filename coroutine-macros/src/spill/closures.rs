@@ -7,7 +7,7 @@ use super::borrows::steps;
 use super::operands::dereference;
 use super::{Spiller, literal};
 use crate::pattern::Pattern;
-use crate::tree::{Access, Check, Closure, Expr, Kind, LocalId, Points, Role, Shape};
+use crate::tree::{Access, Check, Closure, Expr, Kind, LocalId, MacroKind, Points, Role, Shape};
 use crate::types::{self, lists};
 
 impl Spiller<'_> {
@@ -34,7 +34,8 @@ impl Spiller<'_> {
                 matches!(access, Access::Value | Access::Receiver | Access::Base | Access::Opaque)
                     && !self.program.locals[captured].plain;
         });
-        if captures && !closure.by_move && closure.arity.is_some() && ty.is_none() {
+        let is_remade = if captures { !closure.by_move } else { self.saves() };
+        if is_remade && closure.arity.is_some() && ty.is_none() {
             let mutable = std::mem::take(&mut self.program.locals[local].mutable);
             self.add_view(&[(local, false)], &pattern.pat, None, source, checks);
             self.program.locals[local].mutable = mutable;
@@ -69,17 +70,20 @@ impl Spiller<'_> {
         let mut consumed = Vec::new();
         each_consumed_receiver(&closure.body, &mut consumed);
         let (mut read, mut only_reads) = (Vec::new(), !closure.by_move && closure.arity.is_some());
+        let has_unknown_macro = closure.body.any(&|e| {
+            matches!(e.shape(), Some(Shape::Macro(MacroKind::Unknown | MacroKind::Declaring)))
+        });
         closure.each_capture(Access::Value, &mut |id, access, place| {
             let local = &self.program.locals[id];
             let is_written = matches!(access, Access::Write | Access::BorrowMut)
-                || access == Access::Receiver && local.mutable;
+                || local.mutable && (access == Access::Receiver || has_unknown_macro);
             let is_moved = local.plain
                 || access == Access::Value && place.local().is_some()
                 || consumed.contains(&id);
             only_reads &= !is_written
                 && local.role != Role::Lent
                 && local.points != Points::Reference { unique: true }
-                && (is_moved || access != Access::Opaque);
+                && (is_moved || access != Access::Opaque && !is_matched(&closure.body, id));
             read.push((id, is_moved));
         });
         if !only_reads || read.is_empty() || closure.head.to_string().starts_with("for") {
@@ -105,6 +109,14 @@ impl Spiller<'_> {
             quote!({ #(let #names = co_rt::probe_of!(#locals).is_copy().capture(&#locals);)* #closure })
         });
     }
+}
+
+/// Whether a pattern in `code` takes `local` apart, and so may move from it.
+fn is_matched(code: &Expr, local: LocalId) -> bool {
+    code.any(&|e| match &e.kind {
+        Kind::Let(_, scrutinee) | Kind::Match { scrutinee, .. } => scrutinee.local() == Some(local),
+        _ => false,
+    })
 }
 
 fn each_consumed_receiver(expr: &Expr, found: &mut Vec<LocalId>) {

@@ -181,7 +181,7 @@ impl Spiller<'_> {
     fn split_constant(&mut self, out: &mut Out, path: Expr, cursor: &mut Cursor) -> (Expr, Item) {
         let start = wrapped(Access::Value, path.clone(), |path| {
             quote! {
-                co_rt::probe_of!(#path).is_sequence_reference()
+                co_rt::probe_of!(#path).is_read_in_place()
                     .start_constant(|| co_rt::savable!(co_rt::IntoIterator::into_iter(#path)))
             }
         });

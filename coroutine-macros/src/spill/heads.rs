@@ -144,6 +144,21 @@ impl Spiller<'_> {
             _ => false,
         }
         };
+        // As in `best = Some(item)` and `all.push(item)`.
+        let may_store = |expr: &Expr| {
+            let mut gives_item = false;
+            if let Some(Shape::Assign | Shape::Method { .. }) = expr.shape() {
+                let receiver = usize::from(expr.shape() != Some(&Shape::Assign));
+                for value in &expr.kind.children()[receiver..] {
+                    value.each_use(Access::Value, &mut |local, access, place| {
+                        gives_item |= access == Access::Value
+                            && place.local().is_some()
+                            && pattern.locals().any(|item| item == local);
+                    });
+                }
+            }
+            gives_item && !expr.suspends
+        };
         let is_unique_loan = source.loan.is_some() && source.points != Points::Outside;
         let is_used_later = pattern
             .locals()
@@ -151,7 +166,7 @@ impl Spiller<'_> {
         is_unique_loan
             && !is_used_later
             && self.function.derives.is_empty()
-            && body.any(&|e| e.suspends && may_hold(e))
+            && body.any(&|e| e.suspends && may_hold(e) || may_store(e))
     }
 
     /// A position among lines or words only moves forward, so such an iterator is stored.

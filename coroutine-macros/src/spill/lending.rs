@@ -9,12 +9,12 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 
-use super::borrows::{inner, origin};
+use super::borrows::{inner, origin, steps};
 use super::obligations::all_hold;
 use super::{Spiller, literal, wrapped};
 use crate::tokens::{hygienic, near};
 use crate::tree::{
-    Access, Borrower, Branch, Expr, Kind, Loan, LocalId, MacroKind, Points, Role, Shape,
+    Access, Borrower, Branch, Check, Expr, Kind, Loan, LocalId, MacroKind, Points, Role, Shape,
     Suspension, branch_positions, list,
 };
 use crate::types::lists;
@@ -28,6 +28,24 @@ struct Lent {
     is_repeatable: Expr,
     /// Whether it can only be lent, as it would not last.
     has_to_be_lent: Expr,
+}
+
+/// What is around a call, in the operand of its `yield_from!`.
+struct Surroundings {
+    /// A local whose last mention is beyond this is used again after the call.
+    later: usize,
+    /// The places that the operand, or a child that it lends them to, may change.
+    changed: Vec<Expr>,
+}
+
+fn changed_places(code: &Expr) -> Vec<Expr> {
+    let mut changed = Vec::new();
+    code.each_use(Access::Value, &mut |_, access, place| {
+        if !matches!(access, Access::Borrow | Access::None) {
+            changed.push(place.clone());
+        }
+    });
+    changed
 }
 
 pub fn callee_name(callee: &Expr) -> Option<String> {
@@ -52,25 +70,26 @@ fn is_constant(value: &Expr) -> bool {
 impl Spiller<'_> {
     pub(super) fn lend(&mut self, suspension: &mut Suspension) {
         let later = if suspension.is_in_loop { 0 } else { suspension.end };
-        let branch = self.branch_of(&mut suspension.operand, later);
+        let around = Surroundings { later, changed: changed_places(&suspension.operand) };
+        let branch = self.branch_of(&mut suspension.operand, &around);
         suspension.branch = (!branch.leaves().is_empty()).then(|| branch.into());
     }
 
-    /// A local whose last mention is beyond `later` is used again after the call.
-    fn branch_of(&mut self, call: &mut Expr, later: usize) -> Branch {
+    fn branch_of(&mut self, call: &mut Expr, around: &Surroundings) -> Branch {
         let Kind::Op(op) = &mut call.kind else { return Branch::Own };
         let (name, first) = match &op.shape {
             Shape::Call { .. } => (callee_name(&op.operands[0].1).unwrap_or_default(), 1),
             Shape::Method { name, .. } => (name.to_string(), 0),
             _ => return Branch::Own,
         };
+        let is_ours = matches!(&op.operands[0].1.kind, Kind::Path(path) if path.to_string().starts_with("co_rt"));
         let arguments = &mut op.operands[first..];
         let positions = match first {
             0 => (name == "on" && arguments.len() == 2).then_some(0..1),
             _ => branch_positions(&name, arguments.len()),
         };
         if let Some(positions) = positions.filter(|_| self.function.yields.is_none()) {
-            let branches = arguments[positions].iter_mut().map(|(_, e)| self.branch_of(e, later));
+            let branches = arguments[positions].iter_mut().map(|(_, e)| self.branch_of(e, around));
             let mut branches: Vec<_> = branches.collect();
             branches.extend((name == "timeout").then_some(Branch::Own));
             if branches.iter().any(|branch| !branch.leaves().is_empty()) {
@@ -78,6 +97,7 @@ impl Spiller<'_> {
             }
         }
         if let ("Condition", [(_, Expr { kind: Kind::Closure(test), .. })]) = (&*name, &*arguments)
+            && is_ours
         {
             let test = (*test.body).clone();
             return self.condition(call, test);
@@ -88,26 +108,17 @@ impl Spiller<'_> {
         if first == 0 && lists(OWNING, &name) {
             Branch::Own
         } else {
-            self.borrower(call, &name, first, later)
+            self.borrower(call, &name, first, around)
         }
     }
 
-    fn condition(&mut self, call: &mut Expr, test: Expr) -> Branch {
-        let mut uses = Vec::new();
-        call.each_use(Access::Value, &mut |local, _, _| {
-            uses.push((Access::Borrow, self.var(local)))
-        });
-        let needs = self.needs(call);
-        *call = Expr::op(
-            Shape::Other,
-            call.span,
-            uses,
-            |locals| quote!({ #(co_rt::touch(&#locals);)* co_rt::Condition }),
-        );
-        Branch::Condition(test, needs)
-    }
-
-    fn borrower(&mut self, call: &mut Expr, name: &str, first: usize, later: usize) -> Branch {
+    fn borrower(
+        &mut self,
+        call: &mut Expr,
+        name: &str,
+        first: usize,
+        around: &Surroundings,
+    ) -> Branch {
         let Kind::Op(op) = &mut call.kind else { return Branch::Own };
         let is_receiver = |index| first == 0 && index == 0;
         let arguments = &mut op.operands[first..];
@@ -134,10 +145,11 @@ impl Spiller<'_> {
                 continue;
             }
             refusals.extend(self.must_be_lent(argument));
-            lent.push((index, self.examine(argument, is_receiver(index), later)));
-            let (mut again, held) = (argument.clone(), borrower.kept.len());
+            let (written, mut again, held) =
+                (argument.clone(), argument.clone(), borrower.kept.len());
             self.hold_in_child(argument, &mut again, &mut borrower.kept);
             let needs = self.needs(&again);
+            lent.push((index, self.examine(&written, &needs, is_receiver(index), around)));
             borrower.borrows_context |= self.program.context.is_some_and(|c| needs.contains(&c));
             if is_receiver(index) {
                 borrower.receiver_needs = needs;
@@ -177,8 +189,7 @@ impl Spiller<'_> {
             _ if local.closure.is_some() && !is_borrow || !self.can_borrow_again(root) => false,
             _ if is_receiver => argument.is_place() || is_reference,
             _ if argument.local().is_some() => {
-                self.is_remade_reference(root)
-                    || local.recipe.as_ref().is_some_and(|recipe| recipe.keeps_needs)
+                self.is_remade_reference(root) || local.recipe.is_some()
             }
             _ => is_reference,
         }
@@ -190,8 +201,14 @@ impl Spiller<'_> {
         (self.program.locals[place.local()?].points == Points::Unknown).then(|| place.clone())
     }
 
-    fn examine(&self, argument: &Expr, is_receiver: bool, later: usize) -> Lent {
-        let needs = self.needs(argument);
+    /// `needs` are the locals from which `argument` is evaluated again.
+    fn examine(
+        &self,
+        argument: &Expr,
+        needs: &[LocalId],
+        is_receiver: bool,
+        around: &Surroundings,
+    ) -> Lent {
         let locals = needs.iter().map(|&need| &self.program.locals[need]);
         let witnesses: Vec<_> =
             locals.filter_map(|l| Some(l.recipe.as_ref()?.witness.clone())).collect();
@@ -202,13 +219,8 @@ impl Spiller<'_> {
                 move |place| quote!(co_rt::probe_of!(#place).#question().negated()),
             )
         };
-        let Some(mut root) = origin(argument).local() else {
-            return Lent {
-                is_repeatable: literal(quote!(co_rt::Yes)),
-                has_to_be_lent: literal(quote!(co_rt::Yes)),
-            };
-        };
-        if Some(root) == self.program.context {
+        let root = origin(argument).local();
+        if root.is_some() && root == self.program.context {
             let place = if is_receiver { argument } else { inner(argument).unwrap_or(argument) };
             let is_repeatable = match place.local() {
                 Some(_) => literal(quote!(co_rt::Yes)),
@@ -217,15 +229,17 @@ impl Spiller<'_> {
             return Lent { is_repeatable, has_to_be_lent: literal(quote!(co_rt::Yes)) };
         }
         let mut checks = self.checks(argument, None);
-        checks.push((
-            crate::tree::Check::Transparent,
-            inner(argument).filter(|_| !is_receiver).unwrap_or(argument).clone(),
-        ));
+        let borrowed = inner(argument).filter(|_| !is_receiver).unwrap_or(argument);
+        checks.push((Check::Transparent, borrowed.clone()));
+        checks.extend(self.stays_in_place(argument, borrowed, around));
         let is_repeatable = wrapped(
             Access::None,
             all_hold(&checks),
             move |answer| quote!(#answer #(.and(#witnesses))*),
         );
+        let Some(mut root) = root else {
+            return Lent { is_repeatable, has_to_be_lent: literal(quote!(co_rt::Yes)) };
+        };
         // A view borrows from what was declared first.
         root = needs
             .iter()
@@ -236,7 +250,7 @@ impl Spiller<'_> {
         let is_unique = local.points == Points::Reference { unique: true };
         let has_to_be_lent = if self.function.derives("Deserialize")
             || local.view.is_some()
-            || is_unique && (local.last_mention > later || self.function.derives("Clone"))
+            || is_unique && (local.last_mention > around.later || self.function.derives("Clone"))
         {
             literal(quote!(co_rt::Yes))
         } else if local.loan.is_some() {
@@ -245,6 +259,34 @@ impl Spiller<'_> {
             is_reference(&self.var(root), quote!(is_reference))
         };
         Lent { is_repeatable, has_to_be_lent }
+    }
+
+    /// The borrow checker lets another argument change a key, or a reference that `argument` goes
+    /// through to `borrowed`. These checks rule that out.
+    fn stays_in_place(
+        &self,
+        argument: &Expr,
+        borrowed: &Expr,
+        around: &Surroundings,
+    ) -> Vec<(Check, Expr)> {
+        let own = changed_places(argument);
+        let is_changed = |place: &Expr| {
+            let count = |all: &[Expr]| all.iter().filter(|other| other.touches(place)).count();
+            let is_constant = place.local().is_some_and(|l| !self.program.locals[l].mutable);
+            !is_constant && count(&around.changed) > count(&own)
+        };
+        let mut checks = Vec::new();
+        for step in steps(borrowed) {
+            if step.root().local().is_some() && is_changed(step) {
+                checks.push((Check::NoReference, step.clone()));
+            }
+            let keys = inner(step).into_iter().flat_map(|_| step.kind.children().split_off(1));
+            for key in keys.filter(|key| self.needs(key).iter().any(|&l| is_changed(&self.var(l))))
+            {
+                checks.push((Check::NoReference, key.clone()));
+            }
+        }
+        checks
     }
 
     /// Has the child store the temporary and the indices in `first`, for `again` to use.

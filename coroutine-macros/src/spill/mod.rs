@@ -8,6 +8,7 @@
 mod borrows;
 mod branches;
 mod closures;
+mod conditions;
 mod defer;
 mod for_loop;
 mod heads;

@@ -34,13 +34,22 @@ fn taken_from(condition: &Expr, local: LocalId) -> Option<Pattern> {
         .then(|| Pattern { pat: item.clone(), ..pattern.clone() })
 }
 
-/// Whether evaluating the arguments of these calls has no effect.
-fn has_plain_arguments(calls: &Expr) -> bool {
-    let is_plain = |e: &Expr| matches!(e.kind, Kind::Literal(_) | Kind::Var(..) | Kind::Closure(_));
-    chain(calls).all(|(_, operands)| operands[1..].iter().all(|(_, argument)| is_plain(argument)))
+/// Whether `local` is last used before any of `code` has suspended.
+fn is_used_up_early(local: LocalId, code: &[&Expr]) -> bool {
+    let last_use = code.iter().rposition(|expr| expr.locals().contains(&local));
+    last_use.is_some_and(|last| !code[..=last].iter().any(|expr| expr.suspends))
 }
 
 impl Spiller<'_> {
+    /// Whether neither evaluating the arguments of these calls nor dropping them has an effect.
+    fn has_plain_arguments(&self, calls: &Expr) -> bool {
+        let is_plain = |e: &Expr| match e.kind {
+            Kind::Var(local, _) => self.program.locals[local].plain,
+            _ => matches!(e.kind, Kind::Literal(_) | Kind::Closure(_)),
+        };
+        chain(calls).all(|(_, operands)| operands[1..].iter().all(|(_, e)| is_plain(e)))
+    }
+
     pub(super) fn inline_named_iterators(&self, statements: &mut Out, mut tail: Option<&mut Expr>) {
         for index in (0..statements.len()).rev() {
             let (declaration, later) = statements[index..].split_at_mut(1);
@@ -48,14 +57,11 @@ impl Spiller<'_> {
                 && let (Some(init), None) = (&mut this.init, &this.ty)
                 && method(init).is_some_and(|(name, _)| name == "drain")
             {
-                empty_drains(
-                    init,
-                    &later
-                        .iter()
-                        .flat_map(Stmt::children)
-                        .chain(tail.as_deref())
-                        .collect::<Vec<_>>(),
-                );
+                let later = later.iter().flat_map(Stmt::children).chain(tail.as_deref());
+                let later: Vec<_> = later.collect();
+                if !this.pattern.single().is_some_and(|drain| is_used_up_early(drain, &later)) {
+                    empty_drains(init, &later);
+                }
             }
             let later = later.iter_mut().flat_map(Stmt::children_mut).chain(tail.as_deref_mut());
             if let Some(checks) = self.inline(&declaration[0], later) {
@@ -91,7 +97,8 @@ impl Spiller<'_> {
                 continue;
             };
             let is_exact = between == 0 && matches!(head, Head::For(..));
-            if !suspends || !is_exact && (self.is_outside(&place) || !has_plain_arguments(iterator))
+            if !suspends
+                || !is_exact && (self.is_outside(&place) || !self.has_plain_arguments(iterator))
             {
                 return None;
             }

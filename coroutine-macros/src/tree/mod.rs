@@ -164,10 +164,15 @@ pub enum Check {
     Position,
     /// This local, on which a key depends, keeps its value.
     Unchanged,
+    /// This `key, local` is a position, or else the local holds no `&mut` through which the key
+    /// could be changed.
+    FixedKey,
     /// This loop's cursor holds no iterator.
     Unstored,
     /// Only that it is not a reference that has been pointed elsewhere, as for the first two.
     Unmoved,
+    /// It is not a reference at all.
+    NoReference,
 }
 
 impl Check {
@@ -177,6 +182,8 @@ impl Check {
             Self::Transparent => Some(quote!(transparent)),
             Self::Standard => Some(quote!(standard)),
             Self::Position => Some(quote!(position)),
+            Self::FixedKey => Some(quote!(fixed_key)),
+            Self::NoReference => Some(quote!(not_repointed)),
             Self::Unstored => Some(quote!(unstored)),
             Self::Unchanged | Self::Unmoved => None,
         }

@@ -20,6 +20,21 @@ use crate::wait::{Until, Wait};
 /// Each event that is sent while a coroutine waits for it is kept until the coroutine takes it with
 /// [`receive`](Self::receive), once. To get also those that are sent while it does something else,
 /// it can [`subscribe!`](crate::subscribe).
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn take_hit(#[context] health: &mut i32, hits: Channel<i32>) {
+///     *health -= yield_from!(hits.receive());
+/// }
+///
+/// let (mut scheduler, mut health) = (Scheduler::new(), 10);
+/// let hits = scheduler.channel();
+/// scheduler.start(&mut health, take_hit(hits));
+/// scheduler.send(hits, 3);
+/// scheduler.tick(&mut health, Default::default());
+/// assert_eq!(health, 7);
+/// ```
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),

@@ -84,6 +84,21 @@ joins! {
 }
 
 /// Runs both, first to last, until both have ended.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn roll(frames: u32) -> u32 {
+///     yield_!(Wait::frames(frames));
+///     frames
+/// }
+///
+/// #[co::coroutine]
+/// fn roll_two() -> u32 {
+///     let (first, second) = yield_from!(join(roll(2), roll(5)));
+///     first + second
+/// }
+/// ```
 pub fn join<A, X, B, Y>(first: A, second: B) -> Join<A, X, B, Y> {
     Join(Joined::new(first), Joined::new(second))
 }

@@ -129,6 +129,15 @@ races! {
 /// Runs both until one ends. The other is stopped, and its `defer!`s run, before this returns.
 ///
 /// Branches run first to last, so a tie goes to the first. A [`Wait`] can be a branch.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// fn was_skipped(#[context] key_is_down: &mut bool) -> bool {
+///     let end = yield_from!(race(Wait::seconds(30.0), wait_until!(*key_is_down)));
+///     end == Either::Second(())
+/// }
+/// ```
 pub fn race<A, B>(first: A, second: B) -> Race<A, B> {
     Race(Branch::new(first), Branch::new(second))
 }
@@ -140,6 +149,15 @@ pub fn race3<A, B, C>(first: A, second: B, third: C) -> Race3<A, B, C> {
 
 /// Runs `machine` for at most `limit` of game time, and gives `None` if it had to stop it.
 /// A tie goes to `machine`.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// # use std::time::Duration;
+/// #[co::coroutine]
+/// fn ask(answers: Channel<bool>) -> bool {
+///     yield_from!(timeout(Duration::from_secs(5), answers.receive())).unwrap_or(false)
+/// }
+/// ```
 #[inline]
 pub fn timeout<A>(limit: Duration, machine: A) -> Timeout<A> {
     Timeout(Branch::new(machine), Branch::new(Wait::duration(limit)))

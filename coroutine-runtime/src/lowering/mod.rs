@@ -9,6 +9,7 @@ mod code;
 pub mod cursor;
 mod diagram;
 mod exit;
+pub mod held;
 #[cfg(feature = "serde")]
 pub(crate) mod ids;
 mod ignored;
@@ -75,12 +76,6 @@ pub mod derived {
 
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned as Deserialize};
-
-    /// What a local needs of `Deserialize`. A `&'static str` has it.
-    #[cfg(feature = "serde")]
-    pub trait Load: serde::Deserialize<'static> {}
-    #[cfg(feature = "serde")]
-    impl<T: serde::Deserialize<'static>> Load for T {}
 }
 
 /// The macros that the compiler knows by name.

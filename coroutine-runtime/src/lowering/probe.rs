@@ -4,7 +4,7 @@
 //! level. So each question is a method that several levels answer, the first that applies winning.
 
 use alloc::boxed::Box;
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -17,9 +17,11 @@ use core::ops::{
 use core::panic::UnwindSafe;
 
 use super::cursor::{
-    AtChar, AtIndex, AtKey, AtPiece, Counting, Holding, InPlace, Map, Stored, Storing, Text,
+    AtChar, AtIndex, AtKey, AtPiece, Counting, CountingInOrder, Holding, InPlace, Map, Stored,
+    Storing, Text,
 };
 use super::exit::{Exit, Outcome, Success};
+use super::held::Saved;
 use super::lending::{Lends, Named, WithLoans};
 use super::parts::Emptiable;
 use super::savable::{Draining, Savable};
@@ -98,14 +100,16 @@ questions! {
         0 [T: Sequence + ?Sized] &T => AtIndex = AtIndex;
         1 [T: Map<Key: Copy>] &T => AtKey = AtKey;
         2 [T: Map<Key = String>] &T => AtKey = AtKey;
-        3 [T: Map] &T => Counting = Counting;
-        4 [T] T => Holding = Holding;
+        3 [T: Ordered] &T => CountingInOrder = CountingInOrder;
+        4 [T: Map] &T => Counting = Counting;
+        5 [T] T => Holding = Holding;
     }
     items_mut {
         0 [T: Sequence + ?Sized] &mut T => AtIndex = AtIndex;
-        1 [T: Map] &mut T => Counting = Counting;
-        2 [T: Iterator] &mut T => InPlace = InPlace;
-        3 [T] T => Holding = Holding;
+        1 [T: Ordered] &mut T => CountingInOrder = CountingInOrder;
+        2 [T: Map] &mut T => Counting = Counting;
+        3 [T: Iterator] &mut T => InPlace = InPlace;
+        4 [T] T => Holding = Holding;
     }
     chars {
         0 ['a, T: Text<'a>] T => AtChar = AtChar;
@@ -128,6 +132,13 @@ questions! {
     outside_pieces {
         0 ['a, T: Text<'a>] T => AtPiece = AtPiece;
         1 [T] T => Storing = Storing;
+    }
+    // Whether a loop takes a constant again at each step. An array that can be saved is stored.
+    is_read_in_place {
+        0 [T: Sequence + ?Sized] &T => Yes = Yes;
+        1 [T: Saved, const N: usize] [T; N] => No = No;
+        2 [T: Copy, const N: usize] [T; N] => Yes = Yes;
+        3 [T] T => No = No;
     }
     callee {
         0 [L, M, const NAME: u32] (&WithLoans<L, M, NAME>, Named<NAME>) => Lends<L, M> = Lends::default();
@@ -174,7 +185,6 @@ tests! {
     is_savable: [T: Savable] T;
     is_scalar: [T: Scalar] T;
     is_scalar_buffer: [T: ScalarBuffer] T;
-    is_sequence_reference: [T: Sequence + ?Sized] &T;
     is_shared_reference: [T: ?Sized] &T;
     is_standard: [T: Standard + ?Sized] T;
     is_table: [T: Table + ?Sized] T;
@@ -209,6 +219,8 @@ kinds! {
     /// It has no `Drop` of its own, but holds something that has.
     Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>,
         [I: HasDrop] iter::Enumerate<I>, [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
+    /// A map or a set that has the same order after a load.
+    Ordered: [K, V] BTreeMap<K, V>, [K] BTreeSet<K>, [T: Ordered] &T, [T: Ordered] &mut T;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
     Scalar: [] bool, [] f32, [] f64, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
         [] u8, [] u16, [] u32, [] u64, [] u128, [] usize;

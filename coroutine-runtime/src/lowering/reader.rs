@@ -15,7 +15,9 @@ use serde::de::{
     VariantAccess, Visitor,
 };
 
-use super::ids::{AsSequence, Mapped, Mapping, is_optional_id, mapped, may_be_id};
+use super::ids::{
+    AsSequence, Mapped, Mapping, OptionalId, are_ids_mapped, is_optional_id, may_be_id,
+};
 
 #[cfg(feature = "std")]
 pub(crate) fn intern(text: String) -> &'static str {
@@ -73,13 +75,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'static> for Reader<'de, D> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        if !(may_be_id::<V::Value>() && is_optional_id::<V::Value>()) {
-            return self.0.deserialize_option(Builder(visitor));
+        if const { may_be_id::<V::Value>() } && is_optional_id::<V::Value>() {
+            return Ok(self.0.deserialize_option(OptionalId(visitor))?.0);
         }
-        match Option::<u64>::deserialize(self.0)? {
-            Some(id) => visitor.visit_some(mapped(id)),
-            None => visitor.visit_none(),
-        }
+        self.0.deserialize_option(Builder(visitor))
     }
 
     #[inline]
@@ -88,7 +87,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'static> for Reader<'de, D> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        if may_be_id::<V::Value>() {
+        if const { may_be_id::<V::Value>() } && are_ids_mapped() {
             self.0.deserialize_newtype_struct(name, Builder(AsSequence(visitor)))
         } else {
             self.0.deserialize_newtype_struct(name, Builder(visitor))

@@ -20,6 +20,10 @@ macro_rules! __meets {
         let (base, index) = ($crate::__probe!($base), $crate::__probe!($index));
         index.is_position().or(base.is_map().and(index.is_shared_reference()))
     }};
+    (fixed_key, $key:expr, $local:expr) => {{
+        let (key, local) = ($crate::__probe!($key), $crate::__probe!($local));
+        key.is_position().or(local.is_copy()).or(local.is_unwind_safe())
+    }};
     ($requirement:ident, $place:expr) => {{
         let probe = $crate::__probe!($place);
         $crate::__meets!(@$requirement probe)
@@ -83,6 +87,9 @@ pub mod holds {
         outlives_parent: OutlivesParent,
             "this local cannot be lent to the child, as both move with the machine",
             "a local is lent to a `&` or `&mut` parameter of a coroutine that is called by its own name, and neither yields nor returns a borrow; otherwise pass a clone, or make the machine in a `let` first";
+        fixed_key: FixedKey,
+            "this borrow would have to be looked up again after the suspension, by a key that could be changed through a `&mut`",
+            "look it up by a copy of the key, in a `let` of its own";
         no_destructor: NoDestructor,
             "this pattern takes apart a value with a destructor, which is still in scope at a later suspension",
             "bind the value to a name, and read its fields from that";

@@ -12,6 +12,7 @@ use core::marker::PhantomData;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
+use super::text::read_erased;
 use crate::script::{BoxedScript, Script};
 
 type Loaded = erased_serde::Result<Box<dyn Any>>;
@@ -34,7 +35,7 @@ impl Codec {
             key: key.into(),
             type_id: TypeId::of::<M>(),
             writable: |machine| Some(machine.downcast_ref::<M>()?),
-            read: |from| Ok(Box::new(erased_serde::deserialize::<M>(from)?.boxed())),
+            read: |from| Ok(Box::new((*read_erased::<M>(from)?).boxed())),
         }
     }
 }

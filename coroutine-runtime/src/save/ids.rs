@@ -25,7 +25,7 @@ impl<W: 'static> Registry<W> {
     /// changed by `map`. That is given each saved id once, and should turn an unknown one into a
     /// dead one. Owners are ids too if `is_id` says so.
     ///
-    /// An `Id` has to be saved as a `u64`. One that is directly inside a `Box` or a
+    /// An `Id` has to be saved as a `u64`, or be a newtype of one. One that is directly inside a `Box` or a
     /// `#[serde(transparent)]`, `untagged` or `flatten` value cannot be seen, and stays as it is.
     ///
     /// # Errors

@@ -20,6 +20,21 @@ use crate::state::results::Slot;
 use crate::state::whole::Location;
 
 /// The coroutines and events that a save may hold, each under a key that outlives renames.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// #[co::coroutine]
+/// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+/// fn nap(#[context] _: &mut (), seconds: f32) {
+///     yield_!(Wait::seconds(seconds));
+/// }
+///
+/// let (registry, mut scheduler) = (Registry::new().add("nap", nap), Scheduler::new());
+/// scheduler.spawn(nap(2.0));
+/// let save = registry.save(&scheduler.snapshot()?)?; // any serde format can write this
+/// assert_eq!(registry.open(&save)?.len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Registry<W> {
     functions: Vec<Entry<W>>,
     events: Vec<EventEntry>,

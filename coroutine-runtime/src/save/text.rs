@@ -45,20 +45,27 @@ pub(super) fn write<T: Serialize + DeserializeOwned + 'static>(
     let one_line = ron::ser::PrettyConfig::new().depth_limit(0).separator("").number_suffixes(true);
     checked(ron().to_string_pretty(value, one_line).map_err(|error| error.to_string())).or_else(
         |first| {
-            let json = serde_json::to_string(value).map(|text| format!("{JSON}{text}"));
+            let json = serde_json::to_string(value as &dyn erased_serde::Serialize)
+                .map(|text| format!("{JSON}{text}"));
             checked(json.map_err(|error| error.to_string())).map_err(|_| first)
         },
     )
 }
 
 pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<Box<T>, String> {
-    let whole = Whole(PhantomData);
     let Some(json) = text.strip_prefix(JSON) else {
-        return ron().from_str_seed(text, whole).map_err(|error| error.code.to_string());
+        let read = ron().from_str_seed(text, Whole(PhantomData));
+        return read.map_err(|error| error.code.to_string());
     };
     let mut json = serde_json::Deserializer::from_str(json);
-    whole
-        .deserialize(&mut json)
-        .and_then(|value| json.end().map(|()| value))
-        .map_err(|error| error.to_string())
+    let value = read_erased(&mut <dyn erased_serde::Deserializer>::erase(&mut json))
+        .map_err(|error| error.to_string())?;
+    json.end().map(|()| value).map_err(|error| error.to_string())
+}
+
+/// JSON and boxed children share this, as each further format adds much code for each machine.
+pub(super) fn read_erased<T: DeserializeOwned>(
+    from: &mut dyn erased_serde::Deserializer<'_>,
+) -> erased_serde::Result<Box<T>> {
+    Whole(PhantomData).deserialize(from)
 }

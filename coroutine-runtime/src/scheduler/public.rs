@@ -17,6 +17,25 @@ use crate::wait::Key;
 /// Runs gameplay coroutines in a world `W`.
 ///
 /// Dropping it runs their destructors but not their `defer!`s: see [`shutdown`](Self::shutdown).
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// # use std::time::Duration;
+/// #[co::coroutine]
+/// fn count(#[context] total: &mut u32) {
+///     loop {
+///         *total += 1;
+///         yield_!();
+///     }
+/// }
+///
+/// let (mut scheduler, mut total) = (Scheduler::new(), 0);
+/// let counter = scheduler.spawn(count());
+/// scheduler.tick(&mut total, Duration::from_millis(16));
+/// scheduler.stop(counter);
+/// scheduler.tick(&mut total, Duration::from_millis(16));
+/// assert_eq!(total, 1);
+/// ```
 pub struct Scheduler<W> {
     driver: Driver<W>,
 }

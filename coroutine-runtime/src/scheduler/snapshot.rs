@@ -10,6 +10,17 @@ use crate::script::NotClone;
 use crate::state::whole::{Settings, State};
 
 /// All of a [`Scheduler`] but its fault handler, at a moment between its calls.
+///
+/// ```
+/// # use coroutine_runtime::prelude::*;
+/// let mut scheduler = Scheduler::<()>::new();
+/// let wait = scheduler.spawn(Wait::seconds(1.0));
+/// let snapshot = scheduler.snapshot()?;
+/// scheduler.stop(wait);
+/// scheduler.restore(&snapshot);
+/// assert!(scheduler.is_running(wait));
+/// # Ok::<(), coroutine_runtime::NotClone>(())
+/// ```
 pub struct Snapshot<W> {
     state: State,
     pools: Pools<W>,

@@ -67,7 +67,7 @@ fn table(
             co_rt::Some(co_rt::derived::Clone::clone(self))
         }
     }
-    fn needed_by_derive<T: co_rt::derived::Clone>(_: &T) {}
+    fn needed_by_derive<T: co_rt::held::Clone>(_: &T) {}
     co_rt::generator::<
         (),
         u8,

@@ -38,7 +38,8 @@ starts! {
     AtPiece['a, S: Text<'a>, I](_, _, &'a str) -> PiecePosition = PiecePosition::default();
     AtKey[S: Map<Key: Clone>, I](map, _, S) -> Keys<S::Key> = Keys::of(map);
     /// Each step walks past the items that have been taken.
-    Counting[S, I: StandardIterator](_, _, S) -> Counted = Counted(Position::default());
+    Counting[S, I: StandardIterator](_, _, S) -> Counted<false> = Counted(Position::default());
+    CountingInOrder[S, I: StandardIterator](_, _, S) -> Counted<true> = Counted(Position::default());
     /// The source is a `&mut` to an iterator, which has the position itself.
     InPlace[S, I: Iterator](_, _, S) -> Advancing<I::Item> = Advancing(None);
     Holding[S, I: IntoIterator](source, make, S) -> Held<I::IntoIter, I::Item> =
@@ -48,11 +49,25 @@ starts! {
         Stored(make(source).into_iter());
 }
 
-/// It cannot be saved, as a hash map that is loaded has another order.
+/// It can be saved only if the map is `ORDERED`, as a hash map that is loaded has another order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Counted(Position);
+pub struct Counted<const ORDERED: bool>(Position);
 
-impl Counted {
+#[cfg(feature = "serde")]
+impl serde::Serialize for Counted<true> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Counted<true> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Position::deserialize(deserializer).map(Self)
+    }
+}
+
+impl<const ORDERED: bool> Counted<ORDERED> {
     pub fn step<S, I: ExactSizeIterator>(
         &mut self,
         source: S,
@@ -104,7 +119,7 @@ impl<I: Iterator> Stored<I> {
     }
 }
 
-// Whether a constant that a loop takes by value is a reference to a sequence.
+// Whether a constant that a loop takes by value is read in place.
 
 impl Yes {
     pub fn start_constant<I>(self, _: impl FnOnce() -> I) -> Position {

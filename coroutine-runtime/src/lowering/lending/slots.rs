@@ -139,10 +139,10 @@ impl<'a, T: ?Sized> Slot<Option<&'a mut T>> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __receiver {
-    ($applies:expr, $slot:ident, { $($before:tt)* } $place:expr) => {
+    ($applies:expr, $slot:ident, { $($before:tt)* } $unique:expr, $shared:expr) => {
         $crate::__private::when!($applies.and($slot.is_loan()), {
             $($before)*
-            $crate::__private::when!($slot.is_unique(), $slot.give_unique(&mut $place), $slot.give_shared(&$place))
+            $crate::__private::when!($slot.is_unique(), $slot.give_unique($unique), $slot.give_shared($shared))
         }, $crate::__private::Default::default())
     };
 }
