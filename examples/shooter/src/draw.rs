@@ -4,7 +4,9 @@ use macroquad::prelude::*;
 
 use crate::game::{Game, HEIGHT, PLAYER_HEALTH, WIDTH};
 
-pub const PANEL: f32 = 480.0;
+pub const PANEL: f32 = 640.0;
+/// How many letters fit in a line of the panel.
+const COLUMNS: usize = 88;
 
 fn centred(text: &str, y: f32, size: u16) {
     draw_text(
@@ -19,7 +21,8 @@ fn centred(text: &str, y: f32, size: u16) {
 pub fn playfield(game: &Game) {
     clear_background(Color::from_hex(0x0010_1226));
     for enemy in &game.enemies {
-        draw_poly(enemy.at[0], enemy.at[1], 6, enemy.radius, 0.0, PURPLE);
+        let colour = if enemy.is_frozen { BLUE } else { PURPLE };
+        draw_poly(enemy.at[0], enemy.at[1], 6, enemy.radius, 0.0, colour);
         draw_text(
             enemy.health.to_string(),
             enemy.at[0] + enemy.radius,
@@ -76,13 +79,10 @@ pub fn panel(status: &str, inspection: Option<String>) {
         .replace('─', "")
         .replace('│', "|")
         .replace("examples/shooter/src/", "");
-    for (line, row) in tree.lines().zip(0u8..36) {
-        draw_text(
-            line,
-            WIDTH + 12.0,
-            88.0 + 15.0 * f32::from(row),
-            16.0,
-            if line.starts_with('#') { SKYBLUE } else { WHITE },
-        );
+    let options = textwrap::Options::new(COLUMNS).subsequent_indent("            ");
+    let lines = tree.lines().flat_map(|line| textwrap::wrap(line, &options));
+    for (line, row) in lines.zip(0u8..36) {
+        let colour = if line.starts_with('#') { SKYBLUE } else { WHITE };
+        draw_text(&line, WIDTH + 12.0, 88.0 + 15.0 * f32::from(row), 16.0, colour);
     }
 }

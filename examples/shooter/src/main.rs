@@ -3,6 +3,8 @@
 mod draw;
 mod game;
 mod scripts;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::error::Error;

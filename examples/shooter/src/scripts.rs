@@ -1,242 +1,219 @@
 //! All that happens over time.
 
 use std::f32::consts::TAU;
+use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Bullet, Game, HEIGHT, WIDTH};
+use crate::game::{Bullet, Enemy, Game, HEIGHT, Hit, OUT_OF_SIGHT, Ship, WIDTH};
 
 const BOSS_HEALTH: i32 = 120;
 
 pub fn registry() -> Registry<Game> {
     Registry::new()
-        .add("level", level)
-        .add("physics", physics)
-        .add("gun", gun)
-        .add("hurt", hurt)
-        .add("drone", drone)
+        .add("physics", Game::physics)
+        .add("gun", Game::gun)
+        .add("level", Game::level)
+        .add("hurt", Game::hurt)
+        .add("hit_stop", Game::hit_stop)
+        .add("frost", Game::frost)
+        .add("scene", Game::scene)
+        .add("drone", |id: Enemy| Ship::drone().on(id))
+        .add("boss", |id: Enemy| Ship::boss().on(id))
 }
 
 pub fn begin() -> Scheduler<Game> {
     let mut scheduler = Scheduler::new();
-    scheduler.spawn(physics());
-    scheduler.spawn(gun());
-    scheduler.spawn(level());
+    scheduler.spawn(Game::physics());
+    scheduler.spawn(Game::gun());
+    scheduler.spawn(Game::level());
     scheduler
 }
 
 #[coroutines]
-mod all {
-    use super::*;
-
+impl Game {
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    pub fn physics(#[context] game: &mut Game, #[frame] frame: &mut Frame<Game>) {
-        while game.player.health > 0 {
-            let (was_hit, dead) = game.simulate(frame.delta_secs());
-            if was_hit {
-                frame.restart("hurt", hurt());
-            }
-            for id in dead {
-                frame.stop(Owner(id));
+    fn physics(#[context] &mut self, #[frame] frame: &mut Frame<Game>) {
+        while self.player.health > 0 {
+            for hit in self.simulate(frame.delta_secs()) {
+                match hit {
+                    Hit::Player if self.is_flashing => {}
+                    Hit::Player => _ = frame.start(self, Self::hurt()),
+                    Hit::Wounded(enemy) => _ = frame.start(self, Self::frost(enemy)),
+                    Hit::Killed(enemy) => {
+                        frame.stop(Owner(enemy.0));
+                        frame.restart("hit_stop", Self::hit_stop());
+                    }
+                }
             }
             yield_!();
         }
-        game.banner = "Lost. Hold R to rewind".into();
+        self.banner = "Lost. Hold R to rewind".into();
         frame.stop_all();
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    pub fn gun(#[context] game: &mut Game) {
+    fn gun(#[context] &mut self) {
         loop {
-            wait_until!(game.input.fire && !game.input_locked);
-            game.bullets.push(Bullet {
-                at: game.player.at,
-                velocity: [0.0, -600.0],
-                is_friendly: true,
-            });
+            wait_until!(self.input.fire && !self.input_locked);
+            let at = self.player.at;
+            self.bullets.push(Bullet { at, velocity: [0.0, -600.0], is_friendly: true });
             yield_!(Wait::seconds(0.12));
         }
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    pub fn hurt(#[context] game: &mut Game) {
-        game.player.health -= 1;
-        game.is_flashing = true;
-        defer! { game.is_flashing = false; }
+    fn hurt(#[context] &mut self) {
+        self.player.health -= 1;
+        self.is_flashing = true;
+        defer! { self.is_flashing = false; }
         yield_!(Wait::seconds(0.8));
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    pub fn level(#[context] game: &mut Game, #[frame] frame: &mut Frame<Game>) {
-        yield_from!(cutscene(
-            ["Control: Drones ahead, pilot.", "Control: Arrows to fly, Space to fire."]
-                .map(String::from)
-        ));
+    fn hit_stop(#[frame] frame: &mut Frame<Game>) {
+        frame.set_time_scale(0.0);
+        defer! { frame.set_time_scale(1.0); }
+        yield_!(Wait::realtime(Duration::from_millis(60)));
+    }
+
+    /// Slows all of an enemy's scripts for a while.
+    #[coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn frost(#[context] &mut self, #[frame] frame: &mut Frame<Game>, enemy: Enemy) {
+        let Some(ship @ Ship { is_frozen: false, .. }) = enemy.find(self) else { return };
+        ship.is_frozen = true;
+        frame.set_time_scale_of(Owner(enemy.0), 0.6);
+        yield_!(Wait::seconds(1.0));
+        let Some(ship) = enemy.find(self) else { return };
+        ship.is_frozen = false;
+        frame.set_time_scale_of(Owner(enemy.0), 1.0);
+    }
+
+    #[coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn level(#[context] &mut self, #[frame] frame: &mut Frame<Game>) {
+        yield_from!(Self::cutscene(None));
         for wave in 1..=3u8 {
-            yield_from!(announce(format!("Wave {wave}")));
-            for place in 0..wave + 2 {
-                let id = game.add_enemy(
-                    [WIDTH * f32::from(place + 1) / f32::from(wave + 3), -20.0],
-                    14.0,
-                    2,
-                );
-                frame.spawn_as(Owner(id), drone(id));
+            self.banner = format!("Wave {wave}");
+            yield_!(Wait::seconds(1.0));
+            self.banner.clear();
+            for place in 1..wave + 3 {
+                let x = WIDTH * f32::from(place) / f32::from(wave + 3);
+                let drone = self.add_enemy([x, -20.0], 14.0, 3);
+                frame.spawn_as(Owner(drone.0), Ship::drone().on(drone));
                 yield_!(Wait::seconds(0.5));
             }
-            wait_until!(game.enemies.is_empty());
+            wait_until!(self.enemies.is_empty());
         }
-        yield_from!(cutscene(
-            ["Warden: You broke my toys.", "Warden: Now I break yours."].map(String::from)
-        ));
-        yield_from!(boss());
-        game.bullets.clear();
-        game.banner = "You win!".into();
+        let boss = self.add_enemy([WIDTH / 2.0, -50.0], 36.0, BOSS_HEALTH);
+        yield_from!(Self::cutscene(Some(boss)));
+        yield_!(Wait::finished(frame.spawn_as(Owner(boss.0), Ship::boss().on(boss))));
+        self.bullets.clear();
+        self.banner = "You win!".into();
+    }
+
+    /// A skip plays the scene to its end at once, so the boss is where the fight expects it.
+    #[coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn cutscene(#[context] &mut self, #[frame] frame: &mut Frame<Game>, boss: Option<Enemy>) {
+        let scene = frame.spawn_child(Self::scene(boss));
+        yield_from!(race(Wait::finished(scene), wait_until!(self.input.skip)));
+        frame.skip(scene);
+        yield_!(Wait::finished(scene));
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn announce(#[context] game: &mut Game, text: String) {
-        game.banner = text;
+    fn scene(#[context] &mut self, boss: Option<Enemy>) {
+        self.bullets.clear();
+        self.input_locked = true;
+        defer! { self.input_locked = false; }
+        if let Some(boss) = boss {
+            let entrance = Ship::fly([WIDTH / 2.0, 170.0], 3.0).on(boss);
+            yield_from!(join(entrance, Self::say("Warden: You broke my toys.")));
+            yield_from!(Self::say("Warden: Now I break yours."));
+        } else {
+            yield_from!(Self::say("Control: Drones ahead, pilot."));
+            yield_from!(Self::say("Control: Arrows to fly, Space to fire."));
+        }
+    }
+
+    #[coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn say(#[context] &mut self, line: &str) {
+        defer! { self.dialogue.clear(); }
+        for letter in line.chars() {
+            self.dialogue.push(letter);
+            yield_!(Wait::seconds(if ".,:".contains(letter) { 0.25 } else { 0.04 }));
+        }
         yield_!(Wait::seconds(1.0));
-        game.banner.clear();
+    }
+}
+
+#[coroutines]
+impl Ship {
+    #[coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn fly(#[context] &mut self, to: [f32; 2], seconds: f32) {
+        let from = self.at;
+        tween!(Wait::seconds(seconds), |t| {
+            self.at = [0, 1].map(|i| from[i] + (to[i] - from[i]) * simple_easing::quad_in_out(t));
+        });
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn cutscene(#[context] game: &mut Game, lines: [String; 2]) {
-        game.input_locked = true;
-        game.bullets.clear();
-        yield_from!(race(type_out(lines), skip_key()));
-        game.input_locked = false;
-    }
-
-    #[coroutine]
-    #[derive(Clone, Serialize, Deserialize)]
-    fn skip_key(#[context] game: &mut Game) {
-        wait_until!(game.input.skip);
-    }
-
-    #[coroutine]
-    #[derive(Clone, Serialize, Deserialize)]
-    fn type_out(#[context] game: &mut Game, lines: [String; 2]) {
-        for line in lines {
-            defer! { game.dialogue.clear(); }
-            for letter in line.chars() {
-                game.dialogue.push(letter);
-                yield_!(Wait::seconds(if ".,:".contains(letter) { 0.25 } else { 0.04 }));
-            }
-            yield_!(Wait::seconds(1.0));
-        }
-    }
-
-    #[coroutine]
-    #[derive(Clone, Serialize, Deserialize)]
-    fn fly(
-        #[context] game: &mut Game,
-        #[frame] frame: &mut Frame<Game>,
-        id: u64,
-        to: [f32; 2],
-        mut seconds: f32,
-    ) {
-        while seconds > 0.0
-            && let Some(ship) = game.enemy(id)
-        {
-            let share = (frame.delta_secs() / seconds).min(1.0);
-            ship.at = [0, 1].map(|axis| ship.at[axis] + (to[axis] - ship.at[axis]) * share);
-            seconds -= frame.delta_secs();
-            yield_!();
-        }
-    }
-
-    #[coroutine]
-    #[derive(Clone, Serialize, Deserialize)]
-    pub fn drone(#[context] game: &mut Game, id: u64) {
-        let Some(x) = game.enemy(id).map(|ship| ship.at[0]) else { return };
+    fn drone(#[context] &mut self) {
         for y in [0.2, 0.35, 0.25, 0.45] {
-            yield_from!(fly(id, [x, HEIGHT * y], 1.0));
-            game.shoot(id, None, 190.0);
+            yield_from!(Self::fly([self.at[0], HEIGHT * y], 1.0));
+            self.shoot(None, 190.0);
             yield_!(Wait::seconds(0.6));
         }
-        yield_from!(fly(id, [x, -30.0], 1.0));
-        game.enemies.retain(|enemy| enemy.id != id);
+        yield_from!(Self::fly([self.at[0], -OUT_OF_SIGHT], 1.0));
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn boss(#[context] game: &mut Game) {
-        let id = game.add_enemy([WIDTH / 2.0, -50.0], 36.0, BOSS_HEALTH);
-        yield_from!(fly(id, [WIDTH / 2.0, 170.0], 1.5));
-        yield_from!(race(worn_down_to(id, BOSS_HEALTH * 2 / 3), rings(id)));
-        yield_from!(race(worn_down_to(id, BOSS_HEALTH / 3), spiral(id)));
-        yield_from!(race3(worn_down_to(id, 0), join(rings(id), spiral(id)), strafe(id)));
+    fn boss(#[context] &mut self) {
+        yield_from!(race(Self::rings(), wait_until!(self.health <= BOSS_HEALTH * 2 / 3)));
+        yield_from!(race(Self::spiral(), wait_until!(self.health <= BOSS_HEALTH / 3)));
+        yield_from!(join3(Self::rings(), Self::spiral(), Self::strafe()));
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn worn_down_to(#[context] game: &mut Game, id: u64, health: i32) {
-        wait_while!(game.enemy(id).is_some_and(|boss| boss.health > health));
-    }
-
-    #[coroutine]
-    #[derive(Clone, Serialize, Deserialize)]
-    fn rings(#[context] game: &mut Game, id: u64) {
-        loop {
-            for offset in [0.0, 0.5] {
-                (0..20u8).for_each(|spoke| {
-                    game.shoot(id, Some((f32::from(spoke) + offset) * TAU / 20.0), 120.0)
-                });
-                yield_!(Wait::seconds(0.9));
+    fn rings(#[context] &mut self) {
+        for offset in [0.0, 0.5].into_iter().cycle() {
+            for spoke in 0..20u8 {
+                self.shoot(Some((f32::from(spoke) + offset) * TAU / 20.0), 120.0);
             }
+            yield_!(Wait::seconds(0.9));
         }
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn spiral(#[context] game: &mut Game, id: u64) {
-        let mut angle = 0.0;
-        loop {
-            angle = (angle + 0.37) % TAU;
-            [0.0, 0.5].into_iter().for_each(|arm| game.shoot(id, Some(angle + arm * TAU), 150.0));
+    fn spiral(#[context] &mut self) {
+        for step in (0..17u8).cycle() {
+            let angle = f32::from(step) * TAU / 17.0;
+            self.shoot(Some(angle), 150.0);
+            self.shoot(Some(angle + TAU / 2.0), 150.0);
             yield_!(Wait::seconds(0.07));
         }
     }
 
     #[coroutine]
     #[derive(Clone, Serialize, Deserialize)]
-    fn strafe(#[context] _: &mut Game, id: u64) {
+    fn strafe(#[context] &mut self) {
         loop {
-            yield_from!(fly(id, [WIDTH * 0.25, 150.0], 2.5));
-            yield_from!(fly(id, [WIDTH * 0.75, 190.0], 2.5));
+            yield_from!(Self::fly([WIDTH * 0.25, 150.0], 2.5));
+            yield_from!(Self::fly([WIDTH * 0.75, 190.0], 2.5));
         }
-    }
-}
-
-use all::{drone, gun, hurt, level, physics};
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pilot_who_cannot_be_hurt_wins_through_a_save_every_second() {
-        let (mut scheduler, mut game, registry) = (begin(), Game::new(), registry());
-        for frame in 0..60 * 180 {
-            (game.player.health, game.input.fire) = (5, true);
-            game.player.at[0] = game.enemies.first().map_or(WIDTH / 2.0, |enemy| enemy.at[0]);
-            scheduler.tick(&mut game, crate::STEP);
-            if frame % 60 == 0 {
-                scheduler.restore(
-                    &registry
-                        .open(&registry.save(&scheduler.snapshot().unwrap()).unwrap())
-                        .unwrap(),
-                );
-            }
-        }
-        assert_eq!(game.banner, "You win!");
     }
 }
