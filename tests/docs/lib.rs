@@ -14,6 +14,7 @@ pages! {
     directing "docs/directing.md"
     errors "docs/errors.md"
     expansion "docs/expansion.md"
+    guide "docs/guide.md"
     inspector "docs/inspector.md"
     saving "docs/saving.md"
     scheduler "docs/scheduler.md"
