@@ -1,6 +1,10 @@
 //! Each other feature through the calls that a game makes, with 100, 10,000 and 1,000,000
 //! coroutines. A sample is one tick or one call, so the `slowest` column is the worst of those.
 
+#[path = "../scheduler/boxed.rs"]
+mod boxed;
+mod rivals;
+
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
