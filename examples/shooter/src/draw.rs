@@ -4,9 +4,9 @@ use macroquad::prelude::*;
 
 use crate::game::{Game, HEIGHT, PLAYER_HEALTH, WIDTH};
 
-pub const PANEL: f32 = 640.0;
+pub const PANEL: f32 = 480.0;
 /// How many letters fit in a line of the panel.
-const COLUMNS: usize = 88;
+const COLUMNS: usize = 64;
 
 fn centred(text: &str, y: f32, size: u16) {
     draw_text(
