@@ -136,6 +136,14 @@ pub fn lender(#[context] game: &mut Game, text: String, (names, _): (Vec<String>
     yield_from!(race(Wait::next_frame(), Wait::next_frame()));
 }
 
+/// A pattern that moves one field.
+#[co::coroutine(yields = usize)]
+pub fn partial(range: core::ops::Range<String>) {
+    let core::ops::Range { start, .. } = range;
+    yield_!(0);
+    yield_!(start.len());
+}
+
 /// Mistakes.
 #[co::coroutine(yields = u32)]
 pub fn careless(

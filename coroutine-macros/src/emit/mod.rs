@@ -4,6 +4,7 @@
 //! closure in which rustc infers them all.
 
 mod bounds;
+mod description;
 mod editor;
 mod lending;
 mod locals;

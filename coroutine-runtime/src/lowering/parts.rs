@@ -61,20 +61,21 @@ macro_rules! __take {
         let takes = $crate::__probe!($place).is_taken();
         #[allow(unreachable_code)]
         if !takes.holds() {
-            takes.negated().gate();
+            $crate::__gate!(takes.negated());
             $place
         } else if false {
             // rustc still has to allow the move.
-            takes.gate();
+            $crate::__gate!(takes);
             let _moved = $place;
             $crate::__private::never()
         } else {
-            takes.gate();
+            $crate::__gate!(takes);
             takes.empty(&mut $place)
         }
     }};
     ($place:expr, $pattern:pat, $($name:ident)*) => {{
-        #[allow(unreachable_code, unreachable_patterns, clippy::used_underscore_binding)]
+        #[allow(unreachable_code, unreachable_patterns, unused_variables)]
+        #[allow(clippy::used_underscore_binding)]
         let parts = {
             let takes = $crate::__private::like!(match $place {
                 $pattern => $crate::__private::No $(.or($crate::__probe!($name).is_taken()))*
@@ -83,16 +84,16 @@ macro_rules! __take {
             });
             if takes.negated().holds() {
                 match $place {
-                    $pattern => { takes.negated().gate(); ($($name,)*) }
+                    $pattern => { $crate::__gate!(takes.negated()); ($($name,)*) }
                     _ => $crate::__private::never(),
                 }
             } else {
-                takes.gate();
+                $crate::__gate!(takes);
                 match &mut $place {
                     $pattern => takes.cast(($({
                         let part = takes.part($name);
                         let is_taken = $crate::__probe!(*part).is_taken();
-                        if is_taken.holds() { is_taken.empty(part) } else { is_taken.negated().gate(); *part }
+                        if is_taken.holds() { is_taken.empty(part) } else { $crate::__gate!(is_taken.negated()); *part }
                     },)*)),
                     _ => $crate::__private::never(),
                 }

@@ -258,6 +258,19 @@ macro_rules! __like {
     };
 }
 
+/// Hides what follows from the borrow checker, if the answer is no. Rust 1.88 reports the next
+/// branching as unreachable, so there is one here, where that is allowed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __gate {
+    ($answer:expr) => {
+        #[allow(unreachable_code)]
+        match $answer.gate() {
+            _ => {}
+        }
+    };
+}
+
 /// `if` on an answer. The borrow checker only looks at the branch that is taken.
 #[doc(hidden)]
 #[macro_export]
@@ -266,10 +279,10 @@ macro_rules! __when {
         let answer = $answer;
         #[allow(unreachable_code)]
         if answer.holds() {
-            answer.gate();
+            $crate::__gate!(answer);
             $then
         } else {
-            answer.negated().gate();
+            $crate::__gate!(answer.negated());
             $otherwise
         }
     }};
@@ -304,7 +317,7 @@ macro_rules! __keep {
                 let result = $crate::__probe!(verdict.sample().$method($($crate::__private::any::<$argument>()),*));
                 verdict.unless(result.is_borrowed().negated())
             };)?
-            if verdict.keeps() { verdict.gate(); verdict.keep($local) } else { verdict.nothing() }
+            if verdict.keeps() { $crate::__gate!(verdict); verdict.keep($local) } else { verdict.nothing() }
         };
         slot
     }};

@@ -70,7 +70,7 @@ macro_rules! __constant {
         is_guard.constant(
             || $value,
             || {
-                is_guard.negated().gate();
+                $crate::__gate!(is_guard.negated());
                 &$value
             },
         )
