@@ -241,3 +241,26 @@ impl<W, R> Script<W> for BoxedScript<'_, W, R> {
         self.0.diagram()
     }
 }
+
+/// The methods of [`Script`] by which a wrapper passes for the machine in one of its fields.
+macro_rules! described_by {
+    ($field:ident: $machine:ty) => {
+        #[inline(always)]
+        fn uses_frame() -> bool {
+            <$machine>::uses_frame()
+        }
+
+        fn outline(outliner: &mut $crate::script::Outliner<'_>) {
+            <$machine>::outline(outliner);
+        }
+
+        fn name(&self) -> &'static str {
+            self.$field.name()
+        }
+
+        fn describe(&self, clocks: &$crate::inspect::Clocks) -> $crate::inspect::Call {
+            self.$field.describe(clocks)
+        }
+    };
+}
+pub(crate) use described_by;

@@ -10,7 +10,7 @@ use super::stray;
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
-use crate::script::{NotClone, Script};
+use crate::script::{NotClone, Script, described_by};
 use crate::wait::Wait;
 
 /// A key that finds one part of a world `W`, such as an entity. See [`OnPart::on`].
@@ -161,18 +161,7 @@ where
 
     driven_by!((Own,));
 
-    #[inline(always)]
-    fn uses_frame() -> bool {
-        M::uses_frame()
-    }
-
-    fn name(&self) -> &'static str {
-        self.machine.name()
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        self.machine.describe(clocks)
-    }
+    described_by!(machine: M);
 
     fn try_clone(&self) -> Result<Self, NotClone> {
         Ok(Self { key: self.key.clone(), machine: self.machine.try_clone()?, part: PhantomData })

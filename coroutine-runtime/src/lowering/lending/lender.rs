@@ -12,12 +12,11 @@ use super::with_loans::{BorrowingGenerator, BorrowingScript, WithLoans};
 use crate::combinators::driver::{Driver, Own};
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::inspect::{Call, Clocks};
 use crate::lowering::exit::{Lend, Step};
 use crate::lowering::never;
 use crate::lowering::probe::Probe;
 use crate::lowering::verdict::{No, Yes};
-use crate::script::Script;
+use crate::script::{Script, described_by};
 use crate::wait::Wait;
 
 /// The hash of the name in a call. Another function might return a [`WithLoans`] too, but would
@@ -66,22 +65,7 @@ impl<Any, W, M: Script<W>, K> Script<Any> for Borrower<M, K, Of<W>> {
         never()
     }
 
-    #[inline(always)]
-    fn uses_frame() -> bool {
-        M::uses_frame()
-    }
-
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
-        M::outline(outliner);
-    }
-
-    fn name(&self) -> &'static str {
-        self.machine.name()
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        self.machine.describe(clocks)
-    }
+    described_by!(machine: M);
 }
 
 impl<C: for<'a> Context<'a>, M: Coroutine<C>, K> Coroutine<C> for Borrower<M, K, ()> {

@@ -7,8 +7,7 @@ use super::cast::Takes;
 use super::slots::Loans;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::inspect::{Call, Clocks};
-use crate::script::{NotClone, Script};
+use crate::script::{NotClone, Script, described_by};
 use crate::wait::Wait;
 
 /// A gameplay machine that is given the loans `L` at each step.
@@ -67,22 +66,7 @@ impl<W, L: Loans, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithL
         self.machine.stop_with(&mut self.loans, world, frame);
     }
 
-    #[inline(always)]
-    fn uses_frame() -> bool {
-        M::uses_frame()
-    }
-
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
-        M::outline(outliner);
-    }
-
-    fn name(&self) -> &'static str {
-        self.machine.name()
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        self.machine.describe(clocks)
-    }
+    described_by!(machine: M);
 
     fn try_clone(&self) -> Result<Self, NotClone> {
         let loans = self.loans.try_clone().ok_or(NotClone(self.name()))?;
