@@ -32,6 +32,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod any_script;
 #[cfg(feature = "serde")]
 mod big;
 mod collections;
@@ -46,6 +47,8 @@ mod keywords;
 mod lowering;
 mod maker;
 #[cfg(feature = "serde")]
+mod notation;
+#[cfg(feature = "serde")]
 mod save;
 mod scheduler;
 mod script;
@@ -54,6 +57,7 @@ mod time;
 mod unwind;
 mod wait;
 
+pub use any_script::AnyScript;
 #[cfg(target_has_atomic = "ptr")]
 pub use combinators::Flag;
 pub use combinators::{
@@ -72,7 +76,7 @@ pub use maker::Maker;
 #[cfg(feature = "serde")]
 pub use save::{
     Checkpoint, LoadError, LostYield, Outline, Recoverable, Refused, Registry, Save, SaveError,
-    checkpoint, recoverable,
+    by_key, checkpoint, recoverable,
 };
 #[cfg(target_has_atomic = "ptr")]
 pub use scheduler::{NotThreadSafe, SyncSnapshot, ThreadSafe};

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use core::any::Any;
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
@@ -11,6 +12,16 @@ use crate::wait::{Until, Wait};
 /// Is given each function with its saved names, and says whether that is new to it.
 #[doc(hidden)]
 pub type Outliner<'a> = dyn FnMut(&Function, &'static str) -> bool + 'a;
+
+/// What the script of a part spawns is not an `M`, but is saved as one. See `stray.rs`.
+#[doc(hidden)]
+pub struct Strays<M> {
+    /// How many `on`s an `M` has. The two functions take how many of those stand for parts that it
+    /// was spawned in.
+    pub(crate) levels: usize,
+    pub(crate) catch: fn(&dyn Any, usize) -> Option<M>,
+    pub(crate) release: fn(M, usize) -> Box<dyn Any>,
+}
 
 /// A gameplay coroutine in the world `W`: what a function with `#[co::coroutine]` returns.
 ///
@@ -70,6 +81,25 @@ pub trait Script<W> {
     where
         Self: Sized,
     {
+    }
+
+    /// `None` unless it runs on a part.
+    #[doc(hidden)]
+    #[must_use]
+    fn strays() -> Option<Strays<Self>>
+    where
+        Self: Sized + 'static,
+    {
+        None
+    }
+
+    /// For a box, the machine that a save holds in its place.
+    #[doc(hidden)]
+    fn wrapped(&self) -> Option<&dyn Any>
+    where
+        Self: 'static,
+    {
+        None
     }
 
     /// What errors and the inspector call it.
@@ -164,8 +194,7 @@ pub struct BoxedScript<'a, W, R = ()>(Box<dyn Erased<'a, W, R> + 'a>);
 trait Erased<'a, W, R>: Script<W, Output = R> {
     fn try_clone_boxed(&self) -> Result<Box<dyn Erased<'a, W, R> + 'a>, NotClone>;
 
-    #[cfg(all(feature = "serde", feature = "std"))]
-    fn as_any(&self) -> &dyn core::any::Any
+    fn as_any(&self) -> &dyn Any
     where
         'a: 'static;
 }
@@ -175,19 +204,18 @@ impl<'a, W, M: Script<W> + 'a> Erased<'a, W, M::Output> for M {
         Ok(Box::new(self.try_clone()?))
     }
 
-    #[cfg(all(feature = "serde", feature = "std"))]
-    fn as_any(&self) -> &dyn core::any::Any
+    fn as_any(&self) -> &dyn Any
     where
         'a: 'static,
     {
-        self
+        self.wrapped().unwrap_or(self)
     }
 }
 
-#[cfg(all(feature = "serde", feature = "std"))]
+#[cfg(feature = "serde")]
 impl<W, R> BoxedScript<'static, W, R> {
-    pub(crate) fn machine(&self) -> &dyn core::any::Any {
-        self.0.as_any()
+    pub(crate) fn from_box(machine: Box<impl Script<W, Output = R> + 'static>) -> Self {
+        Self(machine)
     }
 }
 
@@ -239,6 +267,13 @@ impl<W, R> Script<W> for BoxedScript<'_, W, R> {
 
     fn diagram(&self) -> Option<String> {
         self.0.diagram()
+    }
+
+    fn wrapped(&self) -> Option<&dyn Any>
+    where
+        Self: 'static,
+    {
+        Some(self.0.as_any())
     }
 }
 

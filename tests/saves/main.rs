@@ -4,6 +4,7 @@ mod damage;
 mod directing;
 mod loops;
 mod natural;
+mod parts;
 mod patches;
 mod recovery;
 mod released;

@@ -51,13 +51,92 @@ struct Offer {
 }
 
 #[test]
-fn what_ron_or_json_gives_back_is_saved_and_nothing_else() {
+fn a_value_comes_back_equal_or_is_not_saved() {
     let offer = Offer { price: Price::Fixed(Coins(3)), rest: [("tax".into(), Coins(1))].into() };
     assert_eq!(through_a_save(offer.clone()), Ok(format!("1:{offer:?}")));
     let odd = (f32::NAN, Some(None::<u8>), HashMap::from([((1, 2), u128::MAX)]));
     assert_eq!(through_a_save(odd.clone()), Ok(format!("1:{odd:?}")));
-    let error = through_a_save((Price::Fixed(Coins(3)), Some(None::<u8>))).unwrap_err();
+    assert_eq!(
+        through_a_save((offer.clone(), Some(None::<u8>))),
+        Ok(format!("1:({offer:?}, Some(None))"))
+    );
+
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Hidden {
+        First { gold: u8 },
+        Second { gold: u8, gems: u8 },
+    }
+    let error = through_a_save(Hidden::Second { gold: 1, gems: 2 }).unwrap_err();
     assert!(error.to_string().ends_with("it would come back as another value"), "{error}");
+}
+
+/// Each of these is written as one kind of value and read as another, which JSON cannot tell apart.
+#[test]
+fn what_json_gives_back_is_saved() {
+    macro_rules! lopsided {
+        ($($value:expr => $type:ty, written as $written:expr;)*) => {$({
+            #[derive(Clone, Debug, Deserialize)]
+            #[serde(transparent)]
+            struct Lopsided($type);
+            impl Serialize for Lopsided {
+                fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                    ($written)(&self.0).serialize(to)
+                }
+            }
+            let value = Lopsided($value);
+            assert!(serde_json::from_value::<Lopsided>(serde_json::json!(value)).is_ok());
+            assert_eq!(through_a_save(value.clone()), Ok(format!("1:{value:?}")));
+        })*};
+    }
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    struct Point {
+        x: f32,
+    }
+    lopsided! {
+        7 => u64, written as |n: &u64| *n as u8;
+        Some(7) => Option<u8>, written as |n: &Option<u8>| n.unwrap();
+        Coins(7) => Coins, written as |coins: &Coins| coins.0;
+        'é' => char, written as char::to_string;
+        Point { x: 2.0 } => Point, written as |point: &Point| [point.x as i32];
+        Point { x: 0.1 } => Point, written as |point: &Point| HashMap::from([("x", point.x)]);
+        vec![Ok(1), Err((2,))] => Vec<Result<u8, (u8,)>>, written as |all| serde_json::json!(all);
+        c"hi".into() => std::ffi::CString, written as |text: &std::ffi::CString| text.as_bytes().to_vec();
+    }
+}
+
+#[test]
+fn ids_are_mapped_wherever_serde_shows_them() {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Id(u64);
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    struct Target(Id);
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Order {
+        Follow { leader: Id },
+    }
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    struct Plan {
+        #[serde(flatten)]
+        order: Order,
+        others: (Box<Id>, Vec<Id>, Option<Id>, Target, HashMap<Id, Id>, u64),
+    }
+    let plan = |id| Plan {
+        order: Order::Follow { leader: id },
+        others: (id.into(), vec![id], Some(id), Target(id), [(id, id)].into(), 1),
+    };
+    let registry = Registry::new().add("show", show::<Plan>);
+    let save = registry.save(&Rig::with(show(plan(Id(1)))).scheduler.snapshot().unwrap()).unwrap();
+    let mut asked = Vec::new();
+    let map = |old| {
+        asked.push(old);
+        old + 10
+    };
+    let (snapshot, _) = registry.open_with_ids::<Id>(&save, |_| false, map).unwrap();
+    assert_eq!(restored(&snapshot, Game::default()).run(1), format!("1:{:?}", plan(Id(11))));
+    assert_eq!(asked, [1]);
 }
 
 #[test]

@@ -64,6 +64,10 @@ impl<M> Branch<M> {
     }
 
     #[inline(always)]
+    pub(super) fn into_machine(self) -> M {
+        self.machine
+    }
+
     pub(super) fn machine(&self) -> &M {
         &self.machine
     }

@@ -1,16 +1,17 @@
 //! Runs a script of one part of a world inside a script of the whole.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::marker::PhantomData;
 
 use super::branch::{Branch, NEXT_TICK, Poll, REGISTERED};
 use super::declare::combinator;
 use super::driver::{Driver, Own, driven_by};
-use super::stray;
+use super::stray::{self, Stray};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
-use crate::script::{NotClone, Script, described_by};
+use crate::script::{NotClone, Script, Strays, described_by};
 use crate::wait::Wait;
 
 /// A key that finds one part of a world `W`, such as an entity. See [`OnPart::on`].
@@ -30,7 +31,8 @@ pub trait OnPart<P>: Script<P> + Sized {
     /// Makes this a script of the world that `key` is a [`Part`] of.
     ///
     /// The part is looked up at each resume. Once it is gone, the script ends with `None`, and only
-    /// its destructors run. What it spawns runs on the same part, in a box.
+    /// its destructors run. What it spawns runs on the same part, in a box. For saves,
+    /// register that as `|key| function(…).on(key)`.
     ///
     /// ```
     /// # use coroutine_runtime::prelude::*;
@@ -82,6 +84,10 @@ combinator! {
     }
 }
 
+fn with_key<W: 'static, K: Part<W> + Clone + 'static>(stray: Stray<K::Target>, key: K) -> Stray<W> {
+    stray.within::<K, W, _>(|machine| Lookup { key, machine, part: PhantomData::<Of<K::Target>> })
+}
+
 /// The frame while a part has it. However it is given back, what was spawned gets the key.
 struct Lent<'a, W: 'static, K: Part<W> + Clone + 'static> {
     frame: &'a mut Frame<W>,
@@ -98,12 +104,11 @@ impl<'a, W: 'static, K: Part<W> + Clone + 'static> Lent<'a, W, K> {
     #[cold]
     fn pass_on_strays(&mut self) {
         for (location, stray) in self.frame.strays().split_off(self.strays) {
-            let (key, machine) = (self.key.clone(), stray::unpack::<K::Target>(stray));
-            let part = PhantomData::<Of<K::Target>>;
+            let stray: Option<_> = stray::unpack(stray);
             stray::leave(
                 self.frame,
                 location,
-                machine.map(|machine| Lookup { key, machine, part }),
+                stray.map(|stray| with_key(stray, self.key.clone())),
             );
         }
     }
@@ -227,6 +232,24 @@ where
 
     fn outline(outliner: &mut crate::script::Outliner<'_>) {
         M::outline(outliner);
+    }
+
+    fn strays() -> Option<Strays<Self>>
+    where
+        Self: 'static,
+    {
+        Some(Strays {
+            levels: 1 + M::strays().map_or(0, |inner| inner.levels),
+            catch: |stray, levels| {
+                let lookup: &Lookup<K, Stray<P>, Of<P>> =
+                    stray.downcast_ref::<Stray<W>>()?.machine()?;
+                Some(lookup.machine.catch::<M>(levels - 1)?.on(lookup.key.clone()))
+            },
+            release: |on, levels| {
+                let Lookup { key, machine, .. } = on.branch.into_machine();
+                Box::new(with_key::<W, K>(Stray::release(machine, levels - 1), key))
+            },
+        })
     }
 
     fn name(&self) -> &'static str {

@@ -107,9 +107,9 @@ impl<W> State<W> for Broken {
 
 /// The closures `F` and `G` capture nothing, so this is exactly as large as the enum.
 pub struct Machine<F: Code, G, W> {
-    state: F::State,
-    code: (F, G),
-    world: PhantomData<fn(&mut W)>,
+    pub(super) state: F::State,
+    pub(super) code: (F, G),
+    pub(super) world: PhantomData<fn(&mut W)>,
 }
 
 #[derive(Clone, Copy)]
@@ -387,71 +387,5 @@ impl<S: Debug + State<W>, F: Code<State = S>, G, W> Debug for Machine<F, G, W> {
             None => write!(f, "{name}, ")?,
         }
         self.state.fmt(f)
-    }
-}
-
-/// A variant's name holds its fingerprint. A binary format drops names, so it gets the function's.
-#[cfg(feature = "serde")]
-mod saving {
-    use core::cell::Cell;
-
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    use super::{Code, Machine, PhantomData, State};
-    use crate::lowering::code::conjure;
-    use crate::lowering::reader::Reader;
-    use crate::lowering::site::{WITH_TABLES, load_with_tables};
-
-    impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
-        fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-            match (serializer.is_human_readable(), self.state.table_lengths()) {
-                (true, 0) => self.state.serialize(serializer),
-                (true, lengths) => serializer.serialize_newtype_variant(
-                    "State",
-                    u32::MAX,
-                    WITH_TABLES,
-                    &(lengths, &self.state),
-                ),
-                (false, lengths) => {
-                    (S::FINGERPRINTS[0] ^ u64::from(lengths), &self.state).serialize(serializer)
-                }
-            }
-        }
-    }
-
-    impl<
-        'de,
-        S: Deserialize<'static> + State<W>,
-        F: Code<State = S> + Copy + 'static,
-        G: Copy + 'static,
-        W,
-    > Deserialize<'de> for Machine<F, G, W>
-    {
-        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let deserializer = Reader::new(deserializer);
-            let refuse = |reason: &dyn core::fmt::Display| {
-                D::Error::custom(format_args!(
-                    "the saved state does not fit coroutine `{}`: {reason}",
-                    S::FUNCTION.0
-                ))
-            };
-            let [present, of_format_1] = S::FINGERPRINTS;
-            let (state, fingerprint) = if deserializer.is_human_readable() {
-                let lengths = Cell::new(None);
-                let state: S =
-                    load_with_tables(deserializer, &lengths).map_err(|error| refuse(&error))?;
-                // Format 1 has no lengths.
-                (state, lengths.get().map_or(of_format_1, |lengths| present ^ u64::from(lengths)))
-            } else {
-                let (fingerprint, state) =
-                    Deserialize::deserialize(deserializer).map_err(|error| refuse(&error))?;
-                (state, fingerprint)
-            };
-            if ![present ^ u64::from(state.table_lengths()), of_format_1].contains(&fingerprint) {
-                return Err(refuse(&"its code has changed, or a constant that it loops over"));
-            }
-            Ok(Self { state, code: conjure(), world: PhantomData })
-        }
     }
 }

@@ -10,18 +10,18 @@ pub mod cursor;
 mod diagram;
 mod exit;
 pub mod held;
-#[cfg(feature = "serde")]
-pub(crate) mod ids;
 mod ignored;
 mod lending;
 mod machine;
 mod parts;
 mod probe;
 #[cfg(feature = "serde")]
-pub(crate) mod reader;
+mod reader;
 mod recipe;
 mod requirement;
 pub mod savable;
+#[cfg(feature = "serde")]
+mod saving;
 #[cfg(feature = "serde")]
 mod site;
 mod subscription;

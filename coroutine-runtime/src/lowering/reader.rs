@@ -1,10 +1,7 @@
-//! Stands between a save and the machines in it, to do two things that their `Deserialize` cannot.
+//! Reads a machine from any format, although it may hold a `&'static str`.
 //!
-//! serde borrows a `&'static str` from its input, so this makes any input look as if it lasted
-//! forever. Text that a `&str` asks for is kept until the program ends, once for each distinct
-//! string. And [ids](super::ids) are mapped on their way.
+//! serde borrows that from its input, so this makes any input look as if it lasted forever.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -15,34 +12,30 @@ use serde::de::{
     VariantAccess, Visitor,
 };
 
-use super::ids::{
-    AsSequence, Mapped, Mapping, OptionalId, are_ids_mapped, is_optional_id, may_be_id,
-};
+use crate::notation::{Parser, visit_text};
 
-#[cfg(feature = "std")]
-pub(crate) fn intern(text: String) -> &'static str {
-    use std::sync::{Mutex, PoisonError};
-
-    static TEXTS: Mutex<alloc::collections::BTreeSet<&str>> =
-        Mutex::new(alloc::collections::BTreeSet::new());
-    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let text = texts.get(&*text).copied().unwrap_or_else(|| text.leak());
-    texts.insert(text);
-    text
-}
-
-/// Without a lock there is no table, and each load keeps its own copy.
-#[cfg(not(feature = "std"))]
-pub(crate) fn intern(text: String) -> &'static str {
-    text.leak()
+/// A registry's own parser needs no wrapper. That matters, as each level of calls would add one, and
+/// rustc would make a child's code anew for each depth at which it is called.
+pub(super) fn read<'de, T: Deserialize<'static>, D: Deserializer<'de>>(
+    from: D,
+) -> Result<T, D::Error> {
+    if const { !Parser::could_be::<D>() } {
+        return T::deserialize(Reader::new(from));
+    }
+    let Some(parser) = Parser::from(&from) else {
+        return Err(Error::custom(
+            "a deserializer of this size and alignment cannot read a machine",
+        ));
+    };
+    T::deserialize(parser).map_err(Error::custom)
 }
 
 /// Wraps the side of serde that reads an input with the lifetime `'de`.
-pub struct Reader<'de, T>(T, PhantomData<&'de ()>);
+struct Reader<'de, T>(T, PhantomData<&'de ()>);
 
 impl<T> Reader<'_, T> {
     #[inline]
-    pub fn new(reader: T) -> Self {
+    fn new(reader: T) -> Self {
         Self(reader, PhantomData)
     }
 }
@@ -67,44 +60,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'static> for Reader<'de, D> {
     #[inline]
     fn deserialize_str<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, D::Error> {
         if typeid::of::<V::Value>() == typeid::of::<&str>() {
-            visitor.visit_borrowed_str(intern(String::deserialize(self.0)?))
+            visit_text(&String::deserialize(self.0)?, visitor)
         } else {
             self.0.deserialize_str(Builder(visitor))
-        }
-    }
-
-    #[inline]
-    fn deserialize_option<V: Visitor<'static>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        if const { may_be_id::<V::Value>() } && is_optional_id::<V::Value>() {
-            return Ok(self.0.deserialize_option(OptionalId(visitor))?.0);
-        }
-        self.0.deserialize_option(Builder(visitor))
-    }
-
-    #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'static>>(
-        self,
-        name: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, D::Error> {
-        if const { may_be_id::<V::Value>() } && are_ids_mapped() {
-            self.0.deserialize_newtype_struct(name, Builder(AsSequence(visitor)))
-        } else {
-            self.0.deserialize_newtype_struct(name, Builder(visitor))
-        }
-    }
-
-    #[inline]
-    fn deserialize_enum<V: Visitor<'static>>(
-        self,
-        name: &'static str,
-        variants: Names,
-        visitor: V,
-    ) -> Result<V::Value, D::Error> {
-        if const { is_large::<V::Value>() } {
-            Ok(*self.0.deserialize_enum(name, variants, Boxing(Builder(visitor)))?)
-        } else {
-            self.0.deserialize_enum(name, variants, Builder(visitor))
         }
     }
 
@@ -120,6 +78,8 @@ impl<'de, D: Deserializer<'de>> Deserializer<'static> for Reader<'de, D> {
         deserialize_string() deserialize_bytes() deserialize_byte_buf()
         deserialize_unit() deserialize_seq() deserialize_map() deserialize_identifier()
         deserialize_ignored_any() deserialize_unit_struct(name: &'static str)
+        deserialize_option() deserialize_newtype_struct(name: &'static str)
+        deserialize_enum(name: &'static str, variants: Names)
         deserialize_tuple(len: usize)
         deserialize_tuple_struct(name: &'static str, len: usize)
         deserialize_struct(name: &'static str, fields: Names)
@@ -172,78 +132,18 @@ impl<'de, S: DeserializeSeed<'static>> DeserializeSeed<'de> for Builder<S> {
 }
 
 macro_rules! seeded {
-    ($($method:ident($($this:tt)*) -> $value:ty, $unwrap:expr;)*) => {$(
+    ($($method:ident($this:ident: $receiver:ty) -> $value:ty;)*) => {$(
         #[inline]
-        fn $method<S: DeserializeSeed<'static>>($($this)*, seed: S) -> Result<$value, A::Error> {
-            let reader = seeded!(@reader $($this)*);
-            if const { is_large::<S::Value>() } {
-                Ok($unwrap(reader.$method(Boxing(Builder(seed)))?, |value: Box<_>| *value))
-            } else {
-                Ok($unwrap(reader.$method(Mapping(Builder(seed)))?, |Mapped(value)| value))
-            }
+        fn $method<S: DeserializeSeed<'static>>($this: $receiver, seed: S) -> Result<$value, A::Error> {
+            $this.0.$method(Builder(seed))
         }
     )*};
-    (@reader &mut $this:ident) => { &mut $this.0 };
-    (@reader $this:ident) => { $this.0 };
-}
-
-#[inline(always)]
-fn apply<T, U>(value: T, change: impl FnOnce(T) -> U) -> U {
-    change(value)
-}
-
-const fn is_large<T>() -> bool {
-    size_of::<T>() > 2048
-}
-
-/// Passes a large value through the format's layers in a box, as each would put a copy on the stack.
-struct Boxing<T>(T);
-
-/// Reads all of an input through a [`Reader`].
-pub(crate) struct Whole<T>(pub PhantomData<T>);
-
-impl<'de, T: Deserialize<'static>> DeserializeSeed<'de> for Whole<T> {
-    type Value = Box<T>;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Box<T>, D::Error> {
-        if const { is_large::<T>() } {
-            Boxing(Builder(self.0)).deserialize(from)
-        } else {
-            Ok(Box::new(Mapping(Builder(self.0)).deserialize(from)?.0))
-        }
-    }
-}
-
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Boxing<S> {
-    type Value = Box<S::Value>;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
-        self.0.deserialize(from).map(Box::new)
-    }
-}
-
-macro_rules! boxing {
-    ($($method:ident($reader:ident))*) => {$(
-        fn $method<R: $reader<'de>>(self, reader: R) -> Result<Self::Value, R::Error> {
-            self.0.$method(reader).map(Box::new)
-        }
-    )*};
-}
-
-impl<'de, V: Visitor<'de>> Visitor<'de> for Boxing<V> {
-    type Value = Box<V::Value>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.expecting(f)
-    }
-
-    boxing!(visit_seq(SeqAccess) visit_map(MapAccess) visit_enum(EnumAccess));
 }
 
 impl<'de, A: SeqAccess<'de>> SeqAccess<'static> for Reader<'de, A> {
     type Error = A::Error;
 
-    seeded! { next_element_seed(&mut self) -> Option<S::Value>, Option::map; }
+    seeded! { next_element_seed(self: &mut Self) -> Option<S::Value>; }
 
     fn size_hint(&self) -> Option<usize> {
         self.0.size_hint()
@@ -254,8 +154,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'static> for Reader<'de, A> {
     type Error = A::Error;
 
     seeded! {
-        next_key_seed(&mut self) -> Option<S::Value>, Option::map;
-        next_value_seed(&mut self) -> S::Value, apply;
+        next_key_seed(self: &mut Self) -> Option<S::Value>;
+        next_value_seed(self: &mut Self) -> S::Value;
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -284,20 +184,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'static> for Reader<'de, A> {
         self.0.unit_variant()
     }
 
-    seeded! { newtype_variant_seed(self) -> S::Value, apply; }
+    seeded! { newtype_variant_seed(self: Self) -> S::Value; }
 
-    forward! { tuple_variant(len: usize) }
-
-    #[inline]
-    fn struct_variant<V: Visitor<'static>>(
-        self,
-        fields: Names,
-        visitor: V,
-    ) -> Result<V::Value, A::Error> {
-        if const { is_large::<V::Value>() } {
-            Ok(*self.0.struct_variant(fields, Boxing(Builder(visitor)))?)
-        } else {
-            self.0.struct_variant(fields, Builder(visitor))
-        }
-    }
+    forward! { tuple_variant(len: usize) struct_variant(fields: Names) }
 }

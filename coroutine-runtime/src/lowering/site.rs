@@ -1,13 +1,14 @@
 //! Finds a saved yield again in code that has been patched. The macro's `site.rs` describes each
 //! yield in the name of its variant.
 
-use alloc::string::String;
 use core::cell::Cell;
 use core::fmt;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, EnumAccess, Error, SeqAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+
+use crate::notation::Parser;
 
 const PATH: u32 = 1;
 const OWN: u32 = 2;
@@ -111,20 +112,20 @@ pub(super) const WITH_TABLES: &str = "Tables";
 
 /// Reads a machine's enum, whose variant may have had another name when it was saved.
 pub fn load_state<'de, D: Deserializer<'de>, S: Deserialize<'de>>(from: D) -> Result<S, D::Error> {
-    load_with_tables(from, &Cell::new(None))
-}
-
-/// The same, with a place for the lengths if a text format has them.
-#[inline]
-pub(super) fn load_with_tables<'de, D: Deserializer<'de>, S: Deserialize<'de>>(
-    from: D,
-    lengths: &Cell<Option<u32>>,
-) -> Result<S, D::Error> {
-    if from.is_human_readable() {
-        S::deserialize(Renaming(from, &[], lengths))
+    if const { Parser::could_be::<D>() } || from.is_human_readable() {
+        load_by_name(from, &Cell::new(None))
     } else {
         S::deserialize(from)
     }
+}
+
+/// The same for a text format, with a place for the lengths if it has them.
+#[inline]
+pub(super) fn load_by_name<'de, D: Deserializer<'de>, S: Deserialize<'de>>(
+    from: D,
+    lengths: &Cell<Option<u32>>,
+) -> Result<S, D::Error> {
+    S::deserialize(Renaming(from, &[], lengths))
 }
 
 /// Stands in for each of serde's parties in turn, until it comes to the name of the variant. It has
@@ -161,17 +162,10 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Renaming<'_, V> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-        let (saved, fields) = access.variant_seed(Name)?;
-        if saved == WITH_TABLES && self.2.get().is_none() {
+        let (name, fields) = access.variant_seed(Name(self.1, self.2.get().is_none()))?;
+        if name == WITH_TABLES {
             return fields.newtype_variant_seed(Pair(self));
         }
-        let known = self.1.iter().copied().find(|&name| name == saved);
-        let Some(name) = known.or_else(|| find_site(&saved, self.1)) else {
-            let saved = saved.split('_').next().unwrap_or_default();
-            return Err(A::Error::custom(format_args!(
-                "the place where it was saved (`{saved:.40}`) is gone, has changed, or cannot be told from another"
-            )));
-        };
         self.0.visit_enum(Renamed(name, fields))
     }
 }
@@ -221,25 +215,32 @@ impl<'de, A: VariantAccess<'de>> EnumAccess<'de> for Renamed<A> {
     }
 }
 
-/// Reads the name of a variant.
-struct Name;
+/// Reads the name of a variant, and gives its present one among these. It may be [`WITH_TABLES`] if
+/// the flag is set.
+struct Name(&'static [&'static str], bool);
 
 impl<'de> DeserializeSeed<'de> for Name {
-    type Value = String;
+    type Value = &'static str;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
-        deserializer.deserialize_identifier(self)
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<&'static str, D::Error> {
+        from.deserialize_identifier(self)
     }
 }
 
 impl Visitor<'_> for Name {
-    type Value = String;
+    type Value = &'static str;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the name of a state")
     }
 
-    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
-        Ok(name.into())
+    fn visit_str<E: Error>(self, saved: &str) -> Result<&'static str, E> {
+        let mut known = self.0.iter().copied().chain(self.1.then_some(WITH_TABLES));
+        known.find(|&name| name == saved).or_else(|| find_site(saved, self.0)).ok_or_else(|| {
+            let saved = saved.split('_').next().unwrap_or_default();
+            E::custom(format_args!(
+                "the place where it was saved (`{saved:.40}`) is gone, has changed, or cannot be told from another"
+            ))
+        })
     }
 }

@@ -1,116 +1,88 @@
-//! Boxed machines, which are saved by the key that their function has in the registry.
+//! Boxed machines and other values that are saved by their key in the registry.
 
 use alloc::boxed::Box;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::any::{Any, TypeId};
-use core::cell::RefCell;
-use core::fmt;
-use core::marker::PhantomData;
+use alloc::format;
+use core::any::Any;
 
-use serde::de::{self, DeserializeOwned, DeserializeSeed, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::text::read_erased;
-use crate::script::{BoxedScript, Script};
+use crate::any_script::AnyScript;
+use crate::combinators::stray::{self, Stray};
+use crate::notation::keyed::{self, Codecs, Content};
+use crate::notation::{Coder, boxed};
+use crate::script::{BoxedScript, Script, Strays};
 
-type Loaded = erased_serde::Result<Box<dyn Any>>;
-
-/// How one function's machine is written and read in a box.
-#[derive(Clone)]
-pub(super) struct Codec {
-    key: String,
-    type_id: TypeId,
-    writable: fn(&dyn Any) -> Option<&dyn erased_serde::Serialize>,
-    /// Gives a `BoxedScript`.
-    read: fn(&mut dyn erased_serde::Deserializer<'_>) -> Loaded,
+/// Adds a codec for each kind of box that an `M` can be in.
+pub(super) fn add_codecs<W: 'static, M>(codecs: &mut Codecs, key: &str)
+where
+    M: Script<W> + Serialize + DeserializeOwned + 'static,
+{
+    fn content<M: 'static>(machine: Option<&dyn Any>) -> Option<Content<'_>> {
+        machine.filter(|machine| machine.is::<M>()).map(Content::Borrowed)
+    }
+    let (coder, pack) = (Coder::of::<M>(), |machine| BoxedScript::from_box(boxed::<M>(machine)));
+    codecs.add(key, coder, |script: &BoxedScript<W, _>| content::<M>(script.wrapped()), pack);
+    codecs.add(
+        key,
+        coder,
+        |script: &AnyScript<W>| content::<M>(script.wrapped()),
+        move |machine| AnyScript::new(pack(machine)),
+    );
+    let Some(Strays { levels, catch, release }) = M::strays() else { return };
+    for levels in 1..=levels {
+        codecs.add(
+            &format!("{key}{}", "/".repeat(levels - 1)),
+            coder,
+            move |stray: &Stray<W>| Some(Content::Owned(Box::new(catch(stray, levels)?))),
+            move |machine| stray::unpack(release(*boxed(machine), levels)),
+        );
+    }
 }
 
-impl Codec {
-    pub fn new<W: 'static, M: Script<W> + Serialize + DeserializeOwned + 'static>(
-        key: &str,
-    ) -> Self {
-        Self {
-            key: key.into(),
-            type_id: TypeId::of::<M>(),
-            writable: |machine| Some(machine.downcast_ref::<M>()?),
-            read: |from| Ok(Box::new((*read_erased::<M>(from)?).boxed())),
+macro_rules! saved_by_key {
+    ($([$($generic:ident),*] $type:ty, $what:literal;)*) => {$(
+        /// Only inside [`Registry::save`](crate::Registry::save), which has to know its function.
+        impl<$($generic: 'static),*> Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                keyed::serialize(self, &format_args!($what, self.name()), serializer)
+            }
         }
-    }
-}
 
-pub(super) type Codecs = Arc<Vec<Codec>>;
-
-std::thread_local!(static CURRENT: RefCell<Option<Codecs>> = const { RefCell::new(None) });
-
-/// Makes `codecs` those of this thread until the result is dropped. serde passes no context.
-pub(super) fn use_codecs(codecs: &Codecs) -> impl Drop + use<> {
-    struct Restore(Option<Codecs>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            CURRENT.set(self.0.take());
+        impl<'de, $($generic: 'static),*> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                keyed::deserialize(deserializer)
+            }
         }
-    }
-    Restore(CURRENT.replace(Some(codecs.clone())))
+    )*};
+}
+saved_by_key! {
+    [W, R] BoxedScript<'static, W, R>, "the boxed coroutine `{}`";
+    [W] AnyScript<W>, "the coroutine `{}`";
+    [W] Stray<W>, "`|key| {}(…).on(key)`";
 }
 
-fn find(fits: impl FnMut(&&Codec) -> bool) -> Option<Codec> {
-    CURRENT.with_borrow(|codecs| codecs.as_ref()?.iter().find(fits).cloned())
-}
+/// For `#[serde(with = "coroutine_runtime::by_key")]` on a field that serde cannot write, such as a
+/// function. See [`Registry::add_constant`](crate::Registry::add_constant).
+pub mod by_key {
+    use super::{Deserializer, Serializer, keyed};
 
-/// Only inside [`Registry::save`](crate::Registry::save), which has to know its function.
-impl<W: 'static, R: 'static> Serialize for BoxedScript<'static, W, R> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let machine = self.machine();
-        let codec = find(|codec| codec.type_id == machine.type_id());
-        let Some((writable, key)) =
-            codec.and_then(|codec| Some(((codec.writable)(machine)?, codec.key)))
-        else {
-            return Err(ser::Error::custom(format_args!(
-                "add the boxed coroutine `{}` to the registry",
-                self.name()
-            )));
-        };
-        (key, writable).serialize(serializer)
-    }
-}
-
-impl<'de, W: 'static, R: 'static> Deserialize<'de> for BoxedScript<'static, W, R> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_tuple(2, Keyed(PhantomData))
-    }
-}
-
-struct Keyed<T>(PhantomData<T>);
-
-impl<'de, T: 'static> Visitor<'de> for Keyed<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the key of a boxed coroutine, and its state")
+    /// Writes the key of the constant that `value` is.
+    ///
+    /// # Errors
+    ///
+    /// If it is none, or this is not called by [`Registry::save`](crate::Registry::save).
+    pub fn serialize<T: 'static, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+        let name = core::any::type_name::<T>();
+        keyed::serialize(value, &format_args!("a constant of type `{name}`"), to)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<T, A::Error> {
-        let key: String =
-            pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
-        let refuse =
-            |why| de::Error::custom(format_args!("the boxed coroutine `{key:.200}` {why}"));
-        let codec =
-            find(|codec| codec.key == key).ok_or_else(|| refuse("is not in the registry"))?;
-        let machine =
-            pair.next_element_seed(codec)?.ok_or_else(|| de::Error::invalid_length(1, &self))?;
-        machine
-            .downcast()
-            .map(|machine| *machine)
-            .map_err(|_| refuse("has another world or return type"))
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Codec {
-    type Value = Box<dyn Any>;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
-        (self.read)(&mut <dyn erased_serde::Deserializer>::erase(from)).map_err(de::Error::custom)
+    /// Makes the constant that a key names.
+    ///
+    /// # Errors
+    ///
+    /// If it names none of this type, or this is not called by a [`Registry`](crate::Registry).
+    pub fn deserialize<'de, T: 'static, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+        keyed::deserialize(from)
     }
 }

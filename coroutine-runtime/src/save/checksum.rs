@@ -1,22 +1,55 @@
-//! The checksum of a save. For format 1 it may never change.
+//! The checksum of a save, and the order of what goes into it. For format 1 it may never change.
 
 use super::format::{Contents, Coroutine, Extension, Function, Machine, Scope, Waiting};
 use crate::collections::fnv::{FNV_START, fnv};
 use crate::fault::Ending;
 use crate::ids::CoroutineId;
+use crate::notation::Digest;
 use crate::state::directions::Subject;
 use crate::wait::Key;
 
-struct Sum(u64);
+/// A way to hash.
+pub(super) trait Hash {
+    fn number(&mut self, number: u64);
+    fn bytes(&mut self, bytes: &[u8]);
+}
 
-impl Sum {
+/// That of format 1.
+struct Fnv(u64);
+
+impl Hash for Fnv {
+    fn number(&mut self, number: u64) {
+        self.bytes(&number.to_le_bytes());
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.0 = fnv(self.0, bytes);
+    }
+}
+
+impl Hash for Digest {
+    #[inline]
+    fn number(&mut self, number: u64) {
+        self.add(number);
+    }
+
+    #[inline]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.add_bytes(bytes);
+    }
+}
+
+pub(super) struct Sum<H>(pub H);
+
+impl<H: Hash> Sum<H> {
+    #[inline]
     fn numbers(&mut self, numbers: &[u64]) {
-        self.0 = numbers.iter().fold(self.0, |hash, number| fnv(hash, &number.to_le_bytes()));
+        numbers.iter().for_each(|&number| self.0.number(number));
     }
 
     fn text(&mut self, text: &str) {
-        self.numbers(&[text.len() as u64]);
-        self.0 = fnv(self.0, text.as_bytes());
+        self.0.number(text.len() as u64);
+        self.0.bytes(text.as_bytes());
     }
 
     fn list<T>(&mut self, list: &[T], mut add: impl FnMut(&mut Self, &T)) {
@@ -27,6 +60,11 @@ impl Sum {
     fn machine(&mut self, machine: &Machine) {
         self.numbers(&[machine.id.0, machine.function.into()]);
         self.text(&machine.state);
+    }
+
+    pub fn with_coroutine(mut self, coroutine: &Coroutine) -> H {
+        self.coroutine(coroutine);
+        self.0
     }
 
     fn coroutine(&mut self, coroutine: &Coroutine) {
@@ -110,7 +148,13 @@ impl Sum {
 
 /// Covers every field but `checksum`.
 pub(super) fn checksum(save: &Contents) -> u64 {
-    let mut sum = Sum(FNV_START);
+    match save.format {
+        1 => add_save(Sum(Fnv(FNV_START)), save).0,
+        _ => add_save(Sum(Digest::EMPTY), save).get(),
+    }
+}
+
+pub(super) fn add_save<H: Hash>(mut sum: Sum<H>, save: &Contents) -> H {
     sum.numbers(&[
         save.format.into(),
         save.grouped.into(),

@@ -8,6 +8,7 @@ use super::errors::{Refused, SaveError};
 use super::format::{Direction, Outcome};
 use super::registry::Registry;
 use crate::fault::Ending;
+use crate::notation::Context;
 use crate::state::directions::Subject;
 use crate::state::results::Slot;
 use crate::state::whole::State;
@@ -58,7 +59,10 @@ pub(super) fn results<W: 'static>(
         let (type_id, name, value) = slot.contents();
         let entry = registry.event_by_type(type_id).ok_or(SaveError::UnregisteredResult(name))?;
         let unwritable = |reason| SaveError::Unwritable(name, reason);
-        let payload = value.map(entry.write).transpose().map_err(unwritable)?;
+        let payload = value
+            .map(|value| entry.coder.write(value, &registry.context()))
+            .transpose()
+            .map_err(unwritable)?;
         Ok(Outcome { coroutine, ending, key: entry.key.clone(), payload })
     };
     state.results.without_pinning(|| state.results.export().into_iter().map(outcome).collect())
@@ -69,12 +73,17 @@ pub(super) fn restore_results<W: 'static>(
     registry: &Registry<W>,
     state: &mut State,
     all: &[Outcome],
+    context: &Context,
 ) -> Vec<Refused> {
     let mut refused = Vec::new();
     for &Outcome { coroutine: id, ending, ref key, ref payload } in all {
         let entry =
             registry.event_by_key(key).ok_or_else(|| String::from("it is not in the registry"));
-        match entry.and_then(|entry| (entry.read_result)(payload.as_deref())) {
+        let slot = entry.and_then(|entry| {
+            let result = payload.as_ref().map(|text| entry.coder.read(text, context));
+            result.transpose().map(entry.slot)
+        });
+        match slot {
             Ok(slot) => {
                 let ending = ending.or_else(|| (!state.watch(id)).then_some(Ending::Stopped));
                 state.results.import(id, ending, slot);

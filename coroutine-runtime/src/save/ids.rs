@@ -1,23 +1,21 @@
 //! Loading into a world whose entities have got other ids.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::any::TypeId;
+use core::cell::RefCell;
 
 use super::errors::{LoadError, Refused};
 use super::format::Save;
 use super::registry::Registry;
 use crate::ids::Owner;
-use crate::lowering::ids::{ID_MAP, IdMap};
+use crate::notation::Ids;
 use crate::scheduler::Snapshot;
 
-/// Puts back what the thread had before, also after a panic.
-struct Outer(Option<IdMap>);
-
-impl Drop for Outer {
-    fn drop(&mut self) {
-        ID_MAP.set(self.0.take());
-    }
+/// `T`, and the references to it that serde writes in its place.
+fn with_references<T: 'static>() -> [TypeId; 3] {
+    [TypeId::of::<T>(), TypeId::of::<&T>(), TypeId::of::<&&T>()]
 }
 
 impl<W: 'static> Registry<W> {
@@ -25,8 +23,8 @@ impl<W: 'static> Registry<W> {
     /// changed by `map`. That is given each saved id once, and should turn an unknown one into a
     /// dead one. Owners are ids too if `is_id` says so.
     ///
-    /// An `Id` has to be saved as a `u64`, or be a newtype of one. One that is directly inside a `Box` or a
-    /// `#[serde(transparent)]`, `untagged` or `flatten` value cannot be seen, and stays as it is.
+    /// An `Id` has to be saved as a `u64`, or be a newtype of one. serde does not show one that is
+    /// the only field of a `#[serde(transparent)]` struct or an `untagged` variant, so that stays as it is.
     ///
     /// # Errors
     ///
@@ -37,20 +35,13 @@ impl<W: 'static> Registry<W> {
         is_id: impl Fn(Owner) -> bool,
         mut map: impl FnMut(u64) -> u64,
     ) -> Result<(Snapshot<W>, Vec<Refused>), LoadError> {
-        let types = [TypeId::of::<Id>(), TypeId::of::<Option<Id>>()];
-        let open = |new_ids| {
-            let _outer = Outer(ID_MAP.replace(Some(IdMap { types, new_ids })));
-            let opened = self.open_lenient(save);
-            opened.map(|opened| (opened, ID_MAP.take().map(|map| map.new_ids).unwrap_or_default()))
-        };
-        // `map` borrows from its caller, so it cannot be put where serde's calls could reach it.
-        let (_, mut new_ids) = open(BTreeMap::new())?;
-        new_ids.values_mut().for_each(|id| *id = map(*id));
-        let ((mut snapshot, mut refused), mut new_ids) = open(new_ids)?;
-        let mut map_owner = |owner: Owner| match is_id(owner) {
-            true => Owner(*new_ids.entry(owner.0).or_insert_with(|| map(owner.0))),
-            false => owner,
-        };
+        let types = [with_references::<Id>(), with_references::<Box<Id>>()];
+        let (mut known, map) = (BTreeMap::new(), &mut map);
+        let new_id = RefCell::new(|saved| *known.entry(saved).or_insert_with(|| map(saved)));
+        let ids = Ids { types: types.as_flattened(), new_id: &|saved| new_id.borrow_mut()(saved) };
+        let (mut snapshot, mut refused) = self.open_mapping(save, Some(&ids))?;
+        let mut map_owner =
+            |owner: Owner| if is_id(owner) { Owner((ids.new_id)(owner.0)) } else { owner };
         snapshot.map_owners(&mut map_owner);
         refused.iter_mut().for_each(|refused| refused.owner = refused.owner.map(&mut map_owner));
         Ok((snapshot, refused))

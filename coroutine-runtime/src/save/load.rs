@@ -2,9 +2,11 @@
 //! values, so no save can give a broken one.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::any::Any;
 
 use serde::{Deserialize, Deserializer};
 
@@ -15,10 +17,11 @@ use super::format::{
     Contents, Coroutine, Event, Extension, Function, Lead, Machine, Save, Scopes, Waiting,
 };
 use super::format1::migrate;
-use super::registry::{Entry, Placer, Registry};
+use super::registry::{Entry, Registry};
 use crate::fault::Ending;
 use crate::ids::{CoroutineId, Tags};
 use crate::lowering::CLEAN_UP_MARK;
+use crate::notation::{Context, Ids};
 use crate::scheduler::Snapshot;
 use crate::scheduler::pool::Pools;
 use crate::state::endings::{Endings, Generation};
@@ -64,14 +67,23 @@ impl<W: 'static> Registry<W> {
     ///
     /// If the save is damaged.
     pub fn open_lenient(&self, save: &Save) -> Result<(Snapshot<W>, Vec<Refused>), LoadError> {
-        let (_boxed, marks_clean_up) = (self.enter(), save.0.extension.is_some());
+        self.open_mapping(save, None)
+    }
+
+    pub(super) fn open_mapping(
+        &self,
+        save: &Save,
+        ids: Option<&Ids>,
+    ) -> Result<(Snapshot<W>, Vec<Refused>), LoadError> {
+        let is_of_format_1 = save.0.extension.is_none();
+        let context = Context { ids, is_ambiguous: is_of_format_1, ..self.context() };
         check(&save.0).map_err(LoadError::Corrupt)?;
         let save = match save.0.extension {
             Some(_) => Cow::Borrowed(&save.0),
             None => Cow::Owned(migrate(save.0.clone())),
         };
         let extension = save.extension.as_ref().expect("a migration adds it");
-        let mut loader = Loader::new(self, &save, extension)?;
+        let mut loader = Loader::new(self, context, &save, extension)?;
         let mut scopes = extension.scopes.iter().peekable();
         let mut leads = extension.leads.iter().peekable();
         for coroutine in &save.coroutines {
@@ -84,8 +96,8 @@ impl<W: 'static> Registry<W> {
         }
         save.stopped.iter().for_each(|machine| loader.stopped(machine));
         let Loader { mut state, pools, mut refused, watched, .. } = loader;
-        refused.iter_mut().for_each(|refused| refused.had_clean_up |= !marks_clean_up);
-        refused.extend(directing::restore_results(self, &mut state, &extension.results));
+        refused.iter_mut().for_each(|refused| refused.had_clean_up |= is_of_format_1);
+        refused.extend(directing::restore_results(self, &mut state, &extension.results, &context));
         directing::restore_directions(&mut state, &extension.directions);
         watched.into_iter().for_each(|id| export::watch_or_release(&mut state, id));
         Ok((Snapshot::new(state, pools), refused))
@@ -94,6 +106,7 @@ impl<W: 'static> Registry<W> {
 
 struct Loader<'a, W> {
     registry: &'a Registry<W>,
+    context: Context<'a>,
     /// For each function of the save: its key or name there, and its entry in the registry.
     functions: Vec<(&'a str, Option<&'a Entry<W>>)>,
     state: State,
@@ -106,6 +119,7 @@ struct Loader<'a, W> {
 impl<'a, W: 'static> Loader<'a, W> {
     fn new(
         registry: &'a Registry<W>,
+        context: Context<'a>,
         save: &'a Contents,
         extension: &Extension,
     ) -> Result<Self, LoadError> {
@@ -138,22 +152,23 @@ impl<'a, W: 'static> Loader<'a, W> {
             functions.push((name.as_str(), entry));
         }
         let (pools, refused, watched) = Default::default();
-        Ok(Self { registry, functions, state, pools, refused, watched })
+        Ok(Self { registry, context, functions, state, pools, refused, watched })
     }
 
     fn entry(&self, machine: &Machine) -> Option<&'a Entry<W>> {
         self.functions[usize::from(machine.function)].1
     }
 
-    fn read(&self, machine: &Machine) -> Result<Placer<W>, String> {
-        (self.entry(machine).ok_or("it is not in the registry")?.read)(&machine.state)
+    fn read(&self, machine: &Machine) -> Result<Box<dyn Any>, String> {
+        self.entry(machine).ok_or("it is not in the registry")?.read(&machine.state, &self.context)
     }
 
     fn read_event(&mut self, Event { sequence, key, payload }: &Event) -> Result<Letter, String> {
         let entry = self.registry.event_by_key(key);
         let entry = entry.ok_or_else(|| format!("its event `{key}` is not in the registry"))?;
-        (entry.read)(payload, self.state.events.mail.payloads_mut(), *sequence)
-            .map_err(|reason| format!("its event `{key}` has changed: {reason}"))
+        let event = entry.coder.read(payload, &self.context);
+        let event = event.map_err(|reason| format!("its event `{key}` has changed: {reason}"))?;
+        Ok((entry.post)(event, self.state.events.mail.payloads_mut(), *sequence))
     }
 
     /// Reads all of a coroutine's events, or none.
@@ -170,8 +185,9 @@ impl<'a, W: 'static> Loader<'a, W> {
         Ok(letters)
     }
 
-    fn place(&mut self, location: Location, placer: Placer<W>) {
-        placer(&mut self.pools, location);
+    fn place(&mut self, location: Location, machine: Box<dyn Any>) {
+        let entry = self.functions[usize::from(location.pool)].1.expect("it has read the machine");
+        (entry.place)(machine, &mut self.pools, location);
         let name = self.pools.get(location.pool).name(location.index);
         self.state.functions.set_name(location.pool, name.unwrap_or_default());
     }
@@ -188,10 +204,10 @@ impl<'a, W: 'static> Loader<'a, W> {
 
     fn stopped(&mut self, machine: &Machine) {
         match self.read(machine) {
-            Ok(placer) => {
+            Ok(loaded) => {
                 let index = self.state.functions.places(machine.function).take();
                 let location = Location { id: machine.id, pool: machine.function, index };
-                self.place(location, placer);
+                self.place(location, loaded);
                 self.state.queue_clean_up(location);
             }
             Err(reason) => self.refuse(machine, Tags::default(), reason, false),
@@ -213,28 +229,28 @@ impl<'a, W: 'static> Loader<'a, W> {
             scopes: Vec::new(),
             inherits_waits: false,
         };
-        let placer = match self
-            .read(machine)
-            .and_then(|placer| Ok((placer, self.read_events(scopes)?)))
-        {
-            Ok((placer, letters)) => {
-                task.awake = saved.awake;
-                task.awaited = awaited(saved, now);
-                task.scopes = scopes.map_or_else(Vec::new, |scopes| with_letters(scopes, letters));
-                task.inherits_waits = scopes.is_some_and(|scopes| scopes.inherited);
-                placer
-            }
-            Err(reason) => {
-                let restart =
-                    self.entry(machine).and_then(|entry| entry.recover.as_ref()?(&machine.state));
-                self.refuse(machine, tags, reason, restart.is_some());
-                let Some(restart) = restart else {
-                    let State { endings, settings, .. } = &mut self.state;
-                    return endings.insert(machine.id, Ending::Stopped, settings.next_serial);
-                };
-                restart
-            }
-        };
+        let loaded =
+            match self.read(machine).and_then(|loaded| Ok((loaded, self.read_events(scopes)?))) {
+                Ok((loaded, letters)) => {
+                    task.awake = saved.awake;
+                    task.awaited = awaited(saved, now);
+                    task.scopes =
+                        scopes.map_or_else(Vec::new, |scopes| with_letters(scopes, letters));
+                    task.inherits_waits = scopes.is_some_and(|scopes| scopes.inherited);
+                    loaded
+                }
+                Err(reason) => {
+                    let restart = self
+                        .entry(machine)
+                        .and_then(|entry| entry.recover.as_ref()?(&machine.state, &self.context));
+                    self.refuse(machine, tags, reason, restart.is_some());
+                    let Some(restart) = restart else {
+                        let State { endings, settings, .. } = &mut self.state;
+                        return endings.insert(machine.id, Ending::Stopped, settings.next_serial);
+                    };
+                    restart
+                }
+            };
         let own_key =
             if let Awaited::Key(key, fired) = task.awaited { Some((key, fired)) } else { None };
         for key in task.scopes.iter().filter_map(|scope| scope.key).chain(own_key) {
@@ -243,7 +259,7 @@ impl<'a, W: 'static> Loader<'a, W> {
             }
         }
         let (handle, location) = self.state.add_task(machine.id.serial(), machine.function, tags);
-        self.place(location, placer);
+        self.place(location, loaded);
         export::import(&mut self.state, handle, task);
     }
 }

@@ -1,17 +1,15 @@
 //! Coroutines that go back to an earlier point if a patch has made their saved state useless.
 
-use alloc::format;
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::any::Any;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::digest::Digest;
-use super::text;
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
+use crate::notation::{Coder, Context, Digest, boxed, typed};
 use crate::script::{NotClone, Outliner, Script};
 use crate::wait::{Until, Wait};
 
@@ -76,29 +74,68 @@ impl<W, M: Script<W> + Clone> Script<W> for Recoverable<M> {
     }
 }
 
-/// Each copy is a line of its own, so that one can be read although another cannot.
-impl<M: Clone + Serialize + DeserializeOwned + 'static> Recoverable<M> {
-    pub(super) fn write(this: &dyn Any) -> Result<String, String> {
-        let Self { machine, checkpoint, start } = text::typed(this);
-        let [machine, start] = [machine, start].map(|copy| text::write::<M>(copy));
-        let checkpoint = checkpoint.as_ref().map(|copy| text::write::<M>(copy)).transpose()?;
-        Ok(format!("{}\n{}\n{}", machine?, checkpoint.unwrap_or_default(), start?))
+/// Takes a [`Recoverable`] apart and puts it together. Each copy of its machine is a line of its
+/// own, so that one can be read although another cannot.
+#[derive(Clone, Copy)]
+pub(super) struct Copies {
+    split: fn(&dyn Any) -> [Option<&dyn Any>; 3],
+    join: fn(Value, Option<Value>, Option<Value>) -> Value,
+}
+
+type Value = Box<dyn Any>;
+
+impl Copies {
+    pub fn of<M: Clone + 'static>() -> Self {
+        Self {
+            split: |this| {
+                let Recoverable::<M> { machine, checkpoint, start } = typed(this);
+                [Some(machine), checkpoint.as_ref(), Some(start)].map(|copy| Some(copy? as _))
+            },
+            // An earlier copy that no longer fits gives way to a later one.
+            join: |machine, checkpoint, start| {
+                let (machine, own) = (*boxed::<M>(machine), |copy| *boxed::<M>(copy));
+                let checkpoint = checkpoint.map(own);
+                let start =
+                    start.map_or_else(|| checkpoint.as_ref().unwrap_or(&machine).clone(), own);
+                Box::new(Recoverable { machine, checkpoint, start })
+            },
+        }
     }
 
-    pub(super) fn digest(this: &dyn Any) -> Result<Digest, String> {
-        let Self { machine, checkpoint, start } = text::typed(this);
-        Digest::of(&(machine, checkpoint, start)).map_err(|error| format!("{error}"))
+    pub fn write(
+        &self,
+        this: &dyn Any,
+        coder: &Coder,
+        context: &Context,
+    ) -> Result<String, String> {
+        let line = |copy: Option<_>| copy.map_or(Ok(String::new()), |it| coder.write(it, context));
+        let [machine, checkpoint, start] = (self.split)(this).map(line);
+        Ok([machine?, checkpoint?, start?].join("\n"))
     }
 
-    /// It goes on from line `first`. An earlier copy that no longer fits gives way to a later one.
-    pub(super) fn read(lines: &str, first: usize) -> Result<Self, String> {
-        let line = |index| {
-            text::read::<M>(lines.split('\n').nth(index).unwrap_or_default()).map(|copy| *copy)
-        };
-        let machine = line(first)?;
-        let checkpoint = line(1).ok().filter(|_| first < 2);
-        let start = line(2).unwrap_or_else(|_| checkpoint.as_ref().unwrap_or(&machine).clone());
-        Ok(Self { machine, checkpoint, start })
+    pub fn digest(
+        &self,
+        this: &dyn Any,
+        all: Digest,
+        coder: &Coder,
+        context: &Context,
+    ) -> Result<Digest, String> {
+        (self.split)(this)
+            .into_iter()
+            .flatten()
+            .try_fold(all, |all, it| coder.digest(it, all, context))
+    }
+
+    /// It goes on from line `first`.
+    pub fn read(
+        &self,
+        lines: &str,
+        first: usize,
+        coder: &Coder,
+        context: &Context,
+    ) -> Result<Value, String> {
+        let line = |index| coder.read(lines.split('\n').nth(index).unwrap_or_default(), context);
+        Ok((self.join)(line(first)?, line(1).ok().filter(|_| first < 2), line(2).ok()))
     }
 }
 

@@ -8,11 +8,13 @@ use core::any::{Any, TypeId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::digest::Digest;
-use super::recovery::Recoverable;
-use super::text::{digest, read, write};
+use super::boxed::add_codecs;
+use super::recovery::{Copies, Recoverable};
 use crate::collections::places::put;
+use crate::combinators::stray::{AnyStray, Stray};
 use crate::maker::Maker;
+use crate::notation::keyed::{Codecs, Content};
+use crate::notation::{Coder, Context, Digest, boxed};
 use crate::scheduler::pool::Pools;
 use crate::script::{Outliner, Script};
 use crate::state::payloads::{Letter, Payloads};
@@ -38,63 +40,96 @@ use crate::state::whole::Location;
 pub struct Registry<W> {
     functions: Vec<Entry<W>>,
     events: Vec<EventEntry>,
-    #[cfg(feature = "std")]
-    boxed: super::boxed::Codecs,
+    codecs: Codecs,
 }
 
-/// Puts a machine in its place in a pool.
-pub(super) type Placer<W> = Box<dyn FnOnce(&mut Pools<W>, Location)>;
+/// The key of all coroutines that scripts of parts have spawned. Each has its own key in its state.
+const STRAYS: &str = "(spawned by a part)";
 
-type Recover<W> = Box<dyn Fn(&str) -> Option<Placer<W>> + Send + Sync>;
+type Recover = Box<dyn Fn(&str, &Context) -> Option<Box<dyn Any>> + Send + Sync>;
 
 pub(super) struct Entry<W> {
     pub key: String,
     pub type_id: TypeId,
-    pub write: fn(&dyn Any) -> Result<String, String>,
-    pub digest: fn(&dyn Any) -> Result<Digest, String>,
-    pub read: fn(&str) -> Result<Placer<W>, String>,
+    pub coder: Coder,
+    pub copies: Option<Copies>,
+    /// Puts a machine that has been read in its place in a pool.
+    pub place: fn(Box<dyn Any>, &mut Pools<W>, Location),
     /// Is given the text of a state that was refused.
-    pub recover: Option<Recover<W>>,
+    pub recover: Option<Recover>,
     pub outline: fn(&mut Outliner<'_>),
+}
+
+impl<W: 'static> Entry<W> {
+    /// For a pool of `P`, whose machines are written as an `M`.
+    fn new<P: Script<W> + 'static, M: Serialize + DeserializeOwned + 'static>(key: &str) -> Self {
+        Self {
+            key: key.into(),
+            type_id: TypeId::of::<P>(),
+            coder: Coder::of::<M>(),
+            copies: None,
+            place: |machine, pools, at| {
+                put(pools.machines(at.pool), at.index, *boxed::<P>(machine))
+            },
+            recover: None,
+            outline: P::outline,
+        }
+    }
+}
+
+impl<W> Entry<W> {
+    pub fn write(&self, machine: &dyn Any, context: &Context) -> Result<String, String> {
+        match &self.copies {
+            Some(copies) => copies.write(machine, &self.coder, context),
+            None => self.coder.write(machine, context),
+        }
+    }
+
+    pub fn digest(
+        &self,
+        machine: &dyn Any,
+        all: Digest,
+        context: &Context,
+    ) -> Result<Digest, String> {
+        match &self.copies {
+            Some(copies) => copies.digest(machine, all, &self.coder, context),
+            None => self.coder.digest(machine, all, context),
+        }
+    }
+
+    pub fn read(&self, text: &str, context: &Context) -> Result<Box<dyn Any>, String> {
+        match &self.copies {
+            Some(copies) => copies.read(text, 0, &self.coder, context),
+            None => self.coder.read(text, context),
+        }
+    }
 }
 
 pub(super) struct EventEntry {
     pub key: String,
     pub type_id: TypeId,
-    pub write: fn(&dyn Any) -> Result<String, String>,
-    pub digest: fn(&dyn Any) -> Result<Digest, String>,
+    pub coder: Coder,
     /// Takes the event's sequence number.
-    pub read: fn(&str, &mut Payloads, u64) -> Result<Letter, String>,
+    pub post: fn(Box<dyn Any>, &mut Payloads, u64) -> Letter,
     /// For a result, which may have yet to come.
-    pub read_result: fn(Option<&str>) -> ReadResult,
-}
-
-type ReadResult = Result<Box<dyn Slot>, String>;
-
-fn placer<W: 'static, M: Script<W> + 'static>(machine: Box<M>) -> Placer<W> {
-    Box::new(|pools, at| put(pools.machines(at.pool), at.index, *machine))
+    pub slot: fn(Option<Box<dyn Any>>) -> Box<dyn Slot>,
 }
 
 impl<W: 'static> Registry<W> {
     /// An empty registry.
     #[must_use]
     pub fn new() -> Self {
-        Self {
-            functions: Vec::new(),
-            events: Vec::new(),
-            #[cfg(feature = "std")]
-            boxed: super::boxed::Codecs::default(),
-        }
+        let strays =
+            Entry { type_id: TypeId::of::<AnyStray>(), ..Entry::new::<Stray<W>, Stray<W>>(STRAYS) };
+        Self { functions: [strays].into(), events: Vec::new(), codecs: Codecs::default() }
     }
 
     pub(super) fn functions(&self) -> &[Entry<W>] {
-        &self.functions
+        &self.functions[1..]
     }
 
-    /// Lets boxed machines be written and read until the result is dropped.
-    pub(super) fn enter(&self) -> impl Sized + use<W> {
-        #[cfg(feature = "std")]
-        super::boxed::use_codecs(&self.boxed)
+    pub(super) fn context(&self) -> Context<'_> {
+        Context { codecs: &self.codecs, ids: None, is_ambiguous: false }
     }
 
     fn with(mut self, entry: Entry<W>) -> Self {
@@ -127,7 +162,8 @@ impl<W: 'static> Registry<W> {
     }
 
     /// Lets saves hold coroutines that were spawned or boxed from `function`. Inline children need no entry.
-    /// For a spawned combinator, pass a closure: `|| race(a(), b())`.
+    /// For a spawned combinator, pass a closure: `|| race(a(), b())`. For what the script of a part
+    /// spawns, pass `|key| f().on(key)`.
     ///
     /// # Panics
     ///
@@ -138,18 +174,8 @@ impl<W: 'static> Registry<W> {
     where
         M: Script<W> + Clone + Serialize + DeserializeOwned + 'static,
     {
-        #[cfg(feature = "std")]
-        alloc::sync::Arc::make_mut(&mut self.boxed).push(super::boxed::Codec::new::<W, M>(key));
-        self = self.with(Entry {
-            key: key.into(),
-            type_id: TypeId::of::<M>(),
-            write: write::<M>,
-            digest: digest::<M>,
-            read: |text| read::<M>(text).map(placer),
-            recover: None,
-            outline: M::outline,
-        });
-        self
+        add_codecs::<W, M>(&mut self.codecs, key);
+        self.with(Entry::new::<M, M>(key))
     }
 
     /// As [`add`](Self::add), and [`open_lenient`](Self::open_lenient) replaces a refused coroutine
@@ -165,7 +191,7 @@ impl<W: 'static> Registry<W> {
     {
         self = self.add(key, &restart);
         let last = self.functions.len() - 1;
-        self.functions[last].recover = Some(Box::new(move |_| Some(placer(Box::new(restart())))));
+        self.functions[last].recover = Some(Box::new(move |_, _| Some(Box::new(restart()))));
         self
     }
 
@@ -176,16 +202,41 @@ impl<W: 'static> Registry<W> {
     where
         M: Script<W> + Clone + Serialize + DeserializeOwned + 'static,
     {
-        let read = |text: &str, line| Recoverable::<M>::read(text, line).map(Box::new).map(placer);
-        self.with(Entry {
-            key: key.into(),
-            type_id: TypeId::of::<Recoverable<M>>(),
-            write: Recoverable::<M>::write,
-            digest: Recoverable::<M>::digest,
-            read: |text| Recoverable::<M>::read(text, 0).map(Box::new).map(placer),
-            recover: Some(Box::new(move |text| read(text, 1).or_else(|_| read(text, 2)).ok())),
-            outline: M::outline,
-        })
+        let (copies, coder) = (Copies::of::<M>(), Coder::of::<M>());
+        let recover = move |text: &str, context: &Context| {
+            [1, 2].into_iter().find_map(|line| copies.read(text, line, &coder, context).ok())
+        };
+        let entry = Entry::new::<Recoverable<M>, M>(key);
+        self.with(Entry { copies: Some(copies), recover: Some(Box::new(recover)), ..entry })
+    }
+
+    /// Lets saves hold a value that serde cannot write, in a field with
+    /// [`#[serde(with = "coroutine_runtime::by_key")]`](crate::by_key). Any value for which `is_it`
+    /// holds is written as `key`, and loaded as `make()`.
+    ///
+    /// ```
+    /// # use coroutine_runtime::prelude::*;
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Spell(#[serde(with = "coroutine_runtime::by_key")] &'static [u8]);
+    ///
+    /// static FIRE: [u8; 3] = [1, 2, 3];
+    /// let registry = Registry::<()>::new().add_constant("fire", || &FIRE[..], |it| *it == FIRE);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `key` has been added before.
+    #[must_use]
+    pub fn add_constant<T: 'static>(
+        mut self,
+        key: &str,
+        make: impl Fn() -> T + Send + Sync + 'static,
+        is_it: impl Fn(&T) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        assert!(!self.codecs.has(key), "cannot register `{key}`: that key is already registered");
+        let (coder, nothing) = (Coder::of::<()>(), || Content::Borrowed(&()));
+        self.codecs.add(key, coder, move |value| is_it(value).then(nothing), move |_| make());
+        self
     }
 
     /// Lets saves hold undelivered events of type `T`, and [results](crate::ResultHandle) of it.
@@ -205,19 +256,12 @@ impl<W: 'static> Registry<W> {
                 other.key
             );
         }
-        let read = |text: &str, payloads: &mut Payloads, sequence| {
-            Ok(payloads.insert(*read::<T>(text)?, sequence))
-        };
-        let read_result = |text: Option<&str>| -> ReadResult {
-            Ok(Box::new(text.map(self::read::<T>).transpose()?.map(|result| *result)))
-        };
         self.events.push(EventEntry {
             key: key.into(),
             type_id,
-            write: write::<T>,
-            digest: digest::<T>,
-            read,
-            read_result,
+            coder: Coder::of::<T>(),
+            post: |event, payloads, sequence| payloads.insert(*boxed::<T>(event), sequence),
+            slot: |result| Box::new(result.map(|result| *boxed::<T>(result))),
         });
         self
     }
@@ -225,8 +269,7 @@ impl<W: 'static> Registry<W> {
 
 impl<W> core::fmt::Debug for Registry<W> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let keys = self
-            .functions
+        let keys = self.functions[1..]
             .iter()
             .map(|entry| &entry.key)
             .chain(self.events.iter().map(|entry| &entry.key));

@@ -3,11 +3,9 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::any::Any;
 use core::cell::Cell;
 
-use super::checksum::checksum;
-use super::digest::Digest;
+use super::checksum::{Sum, add_save, checksum};
 use super::directing;
 use super::errors::SaveError;
 use super::format::{
@@ -16,7 +14,7 @@ use super::format::{
 };
 use super::registry::{Entry, Registry};
 use crate::inspect::{Call, Clocks};
-use crate::lowering::reader::intern;
+use crate::notation::{Digest, intern};
 use crate::scheduler::Snapshot;
 use crate::scheduler::pool::Pools;
 use crate::state::endings::Generation;
@@ -33,7 +31,6 @@ impl<W: 'static> Registry<W> {
     ///
     /// If a machine or an undelivered event could not be loaded again. Each is read back to see.
     pub fn save(&self, snapshot: &Snapshot<W>) -> Result<Save, SaveError> {
-        let _boxed = self.enter();
         let mut save = Writer::new(self, snapshot, None).save()?;
         let results = directing::results(self, snapshot.contents().0)?;
         save.extension
@@ -51,11 +48,9 @@ impl<W: 'static> Registry<W> {
     ///
     /// As [`save`](Self::save).
     pub fn checksum(&self, snapshot: &Snapshot<W>) -> Result<u64, SaveError> {
-        let _boxed = self.enter();
         let writer = Writer::new(self, snapshot, Some(Digest::EMPTY.into()));
-        let mut all = Digest::of(&writer.save()?).expect("a save can be serialised");
-        writer.digest.into_iter().for_each(|values| all.add(values.get().0));
-        Ok(all.0)
+        let rest = writer.save()?;
+        Ok(add_save(Sum(writer.digest.map_or(Digest::EMPTY, Cell::into_inner)), &rest).get())
     }
 }
 
@@ -65,7 +60,7 @@ struct Writer<'a, W> {
     pools: &'a Pools<W>,
     /// For each pool.
     entries: Vec<Option<&'a Entry<W>>>,
-    /// If it is set, machines and events go into this instead of the save.
+    /// If it is set, coroutines and events go into this instead of the save.
     digest: Option<Cell<Digest>>,
 }
 
@@ -87,11 +82,16 @@ impl<'a, W: 'static> Writer<'a, W> {
 
     fn contents(&self) -> Result<Contents, SaveError> {
         let (state, settings) = (self.state, self.state.settings);
-        let (mut coroutines, mut scopes) = (Vec::with_capacity(state.tasks.len()), Vec::new());
+        let count = if self.digest.is_some() { 0 } else { state.tasks.len() };
+        let (mut coroutines, mut scopes) = (Vec::with_capacity(count), Vec::new());
         let mut leads = Vec::new();
         for handle in state.tasks_by_id() {
             let (location, task) = (state.location(handle), export::export(state, handle));
-            coroutines.push(self.coroutine(location, &task)?);
+            let coroutine = self.coroutine(location, &task)?;
+            match &self.digest {
+                Some(all) => all.update(|all| Sum(all).with_coroutine(&coroutine)),
+                None => coroutines.push(coroutine),
+            }
             let (lead, fraction) = (beyond(task.now.0, state.timers.now()), task.now.1);
             if (lead, fraction) != ([0; 3], 0) {
                 leads.push(Lead { coroutine: location.id, lead, fraction });
@@ -148,16 +148,13 @@ impl<'a, W: 'static> Writer<'a, W> {
 
     fn text(
         &self,
-        value: &dyn Any,
         name: &'static str,
-        write: fn(&dyn Any) -> Result<String, String>,
-        digest: fn(&dyn Any) -> Result<Digest, String>,
+        write: impl FnOnce() -> Result<String, String>,
+        digest: impl FnOnce(Digest) -> Result<Digest, String>,
     ) -> Result<String, SaveError> {
         let unwritable = |reason| SaveError::Unwritable(name, reason);
-        let Some(cell) = &self.digest else { return write(value).map_err(unwritable) };
-        let mut all = cell.get();
-        all.add(digest(value).map_err(unwritable)?.0);
-        cell.set(all);
+        let Some(all) = &self.digest else { return write().map_err(unwritable) };
+        all.set(digest(all.get()).map_err(unwritable)?);
         Ok(String::new())
     }
 
@@ -169,9 +166,14 @@ impl<'a, W: 'static> Writer<'a, W> {
         let (machine, name) = pool.machine(index).zip(pool.name(index)).expect("it has a machine");
         let entry = self.entries[usize::from(function)].ok_or_else(|| {
             let call = pool.describe(index, &Clocks(self.state.timers.now())).0;
-            SaveError::Unregistered(intern(spelled(&call)))
+            SaveError::Unregistered(intern(&spelled(&call)))
         })?;
-        let state = self.text(machine, name, entry.write, entry.digest)?;
+        let context = self.registry.context();
+        let state = self.text(
+            name,
+            || entry.write(machine, &context),
+            |all| entry.digest(machine, all, &context),
+        )?;
         Ok(Machine { id, function, state })
     }
 
@@ -210,7 +212,12 @@ impl<'a, W: 'static> Writer<'a, W> {
         let (payload, name) = self.state.events.mail.payloads().get(letter);
         let entry = self.registry.event_by_type(payload.type_id());
         let entry = entry.ok_or(SaveError::UnregisteredEvent(name))?;
-        let payload = self.text(payload, name, entry.write, entry.digest)?;
+        let (coder, context) = (&entry.coder, self.registry.context());
+        let payload = self.text(
+            name,
+            || coder.write(payload, &context),
+            |all| coder.digest(payload, all, &context),
+        )?;
         Ok(Event { sequence: letter.sequence(), key: entry.key.clone(), payload })
     }
 }

@@ -6,7 +6,7 @@ use core::any::TypeId;
 use super::pool::{Entry, Pools};
 use crate::collections::bits::{ones, take_lowest};
 use crate::collections::places::{fill, put};
-use crate::combinators::stray;
+use crate::combinators::stray::{self, Stray};
 use crate::context::fields::Context;
 use crate::context::lookahead::Upcoming;
 use crate::context::resume::{Source, Work};
@@ -138,7 +138,7 @@ impl<W: 'static> Driver<W> {
     fn take_in_new_machines(&mut self) {
         self.frame.move_arrivals(&mut self.pools);
         while let Some((Location { pool, index, .. }, machine)) = self.frame.strays().pop() {
-            fill(self.pools.machines(pool), index, stray::unpack::<W>(machine));
+            fill(self.pools.machines(pool), index, stray::unpack::<Option<Stray<W>>>(machine));
         }
     }
 

@@ -8,6 +8,7 @@ use super::steps::{no_machine, resume_each, resume_runs, settle, step, step_upco
 use crate::collections::bits::take_lowest;
 use crate::collections::erased::Erased;
 use crate::collections::places::fill;
+use crate::combinators::stray::Stray;
 use crate::context::fields::{Context, Habit};
 use crate::context::lookahead::Upcoming;
 use crate::context::resume::Work;
@@ -129,7 +130,12 @@ impl<W: 'static> Pools<W> {
     }
 
     pub fn held_types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
-        self.0.iter().filter_map(|entry| entry.pool.held_type())
+        self.0.iter().flat_map(|entry| {
+            let strays = (&*entry.pool as &dyn Any).downcast_ref::<Machines<Stray<W>>>();
+            let own = entry.pool.held_type().filter(|_| strays.is_none());
+            let strays = strays.into_iter().flat_map(|all| all.0.iter().flatten());
+            strays.flat_map(Stray::types).copied().chain(own)
+        })
     }
 
     pub fn copy_into(&self, copy: &mut Self) -> Result<(), NotClone> {

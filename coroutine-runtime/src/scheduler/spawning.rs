@@ -3,7 +3,7 @@
 use core::any::TypeId;
 
 use super::{pool, steps};
-use crate::combinators::stray::{self, Stray};
+use crate::combinators::stray::{self, AnyStray, Stray};
 use crate::context::nested::Outer;
 use crate::fault::Cause;
 use crate::frame::Frame;
@@ -18,7 +18,7 @@ fn add_task<W: 'static, M: Script<W> + 'static>(
     is_child: bool,
     machine: &M,
 ) -> (Handle, Location) {
-    let kind = if frame.is_in_part() { TypeId::of::<Stray>() } else { TypeId::of::<M>() };
+    let kind = if frame.is_in_part() { TypeId::of::<AnyStray>() } else { TypeId::of::<M>() };
     let context = frame.context_mut();
     let pool = context.state_mut().pool_of(kind, machine.name());
     context.spawn(pool, tags, is_child)
@@ -31,7 +31,7 @@ fn hand_over<W: 'static, M: Script<W> + 'static>(
     machine: Option<M>,
 ) {
     if frame.is_in_part() {
-        stray::leave(frame, location, machine);
+        stray::leave(frame, location, machine.map(Stray::new));
     } else {
         pool::hold(frame, location, machine);
     }

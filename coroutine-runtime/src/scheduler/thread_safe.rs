@@ -33,7 +33,7 @@ pub struct ThreadSafe(Vec<TypeId>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot share a snapshot between threads: add `{0}` to the `ThreadSafe`")]
 pub struct NotThreadSafe(
-    /// The name of the coroutine, or the type of the event or the result.
+    /// The name of the coroutine, or the type of the key, the event or the result.
     pub &'static str,
 );
 
@@ -56,6 +56,13 @@ impl ThreadSafe {
     pub fn add_event<T: Send + Sync + 'static>(mut self) -> Self {
         self.0.push(TypeId::of::<T>());
         self
+    }
+
+    /// Adds the key of a [`Part`](crate::Part). What the script of a part spawns needs that, and
+    /// an entry for its function with no `on`.
+    #[must_use]
+    pub fn add_key<K: Send + Sync + 'static>(self) -> Self {
+        self.add_event::<K>()
     }
 
     /// Makes `snapshot` `Send + Sync`.

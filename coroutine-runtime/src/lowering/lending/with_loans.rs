@@ -116,7 +116,7 @@ mod saving {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::WithLoans;
-    use crate::lowering::reader::Reader;
+    use crate::lowering::reader::read;
 
     impl<L: Serialize, M: Serialize, const NAME: u32> Serialize for WithLoans<L, M, NAME> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -128,7 +128,7 @@ mod saving {
         for WithLoans<L, M, NAME>
     {
         fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-            let (loans, machine) = Deserialize::deserialize(Reader::new(from))?;
+            let (loans, machine) = read(from)?;
             Ok(Self { machine, loans })
         }
     }
