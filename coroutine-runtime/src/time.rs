@@ -83,6 +83,7 @@ impl Deadline {
 /// that no time is lost. Only a combinator of your own has to pass it on: see
 /// [`Frame::carry`](crate::Frame::carry).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Carry {
     clock: Clock,
     late: u64,
@@ -91,6 +92,7 @@ pub struct Carry {
 
 /// What a `fixed_step` that has just ended leaves of this tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Spare {
     /// The game time after its last step.
     pub time: u64,

@@ -8,4 +8,6 @@ mod sequence;
 mod tree;
 
 pub use sequence::{Cloneable, Sequence, Steps};
+#[cfg(feature = "serde")]
+pub use tree::RegisterTasks;
 pub use tree::{MAX_DEPTH, Task, TaskEnding, TaskError, TaskRef, TaskStatus, TaskTree};

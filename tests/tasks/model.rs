@@ -1,10 +1,14 @@
 //! Random changes to a tree between ticks, against a naive tree that counts frames down.
 //! A body that waits for a signal or an event has frames for ever, until that comes.
+//! Now and then the tree goes through a snapshot or a save.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use coroutine_runtime::prelude::*;
-use coroutine_tasks::{Task, TaskTree};
+use coroutine_tasks::{RegisterTasks, Task, TaskRef, TaskTree};
+use serde::{Deserialize, Serialize};
 
 use crate::noted;
 use crate::support::*;
@@ -159,22 +163,59 @@ impl Naive {
 
 const FOR_EVER: u32 = u32::MAX;
 
+type Handles = Rc<RefCell<Vec<TaskRef<Game>>>>;
+
+thread_local!(static NEWEST: RefCell<Handles> = RefCell::default());
+
+/// Keeps the test's handles inside the tree. The copy that was made last is the one that runs.
+#[derive(Serialize, Deserialize)]
+struct Keeper(Handles);
+
+impl Clone for Keeper {
+    fn clone(&self) -> Self {
+        NEWEST.set(Rc::new(self.0.as_ref().clone()));
+        Self(NEWEST.with_borrow(Rc::clone))
+    }
+}
+
 #[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
+fn keep(#[context] _: &mut Game, _keeper: Keeper) {
+    yield_!(Wait::frames(FOR_EVER));
+}
+
+#[co::coroutine]
+#[derive(Clone, Serialize, Deserialize)]
 fn receive(#[context] _: &mut Game, channel: Channel<()>) {
     yield_from!(channel.receive());
 }
 
 #[test]
 fn the_tree_does_what_a_naive_one_does() {
+    let registry = Registry::new().add("tree", TaskTree::new).add("keep", keep);
+    let registry = registry.add("receive", receive).add("wait", Wait::next_frame);
+    let registry = registry.add_event::<()>("event").add_task("noted", || noted(Task::new("")));
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let tree = TaskTree::new(noted(Task::new("0")).endless());
-        let (mut tasks, mut keys) = (vec![tree.root()], Vec::new());
+        let (mut handles, mut keys) = (Handles::new(vec![tree.root()].into()), Vec::new());
+        tree.root().also(Task::once("", keep(Keeper(handles.clone()))).background());
         let (mut rig, mut naive) = (
             Rig::with(tree),
             Naive { nodes: vec![Node { endless: true, ..Node::default() }], game: Game::default() },
         );
         for _ in 0..400 {
+            if seed % 2 == 0 && rng.u8(..16) == 0 {
+                let mut snapshot = rig.scheduler.snapshot().unwrap();
+                let checksum = registry.checksum(&snapshot).unwrap();
+                if rng.bool() {
+                    snapshot = registry.open(&registry.save(&snapshot).unwrap()).unwrap();
+                }
+                assert_eq!(registry.checksum(&snapshot), Ok(checksum));
+                rig.scheduler.restore(&snapshot);
+                handles = NEWEST.take();
+            }
+            let mut tasks = handles.borrow_mut();
             let open: Vec<_> =
                 (0..tasks.len()).filter(|&id| naive.nodes[id].doom.is_none()).collect();
             let (target, id) = (rng.choice(open).unwrap(), tasks.len());
@@ -220,7 +261,8 @@ fn the_tree_does_what_a_naive_one_does() {
                     };
                     model.children.push(id);
                     naive.nodes.push(node);
-                    tasks.push(parent.last());
+                    let child = parent.last();
+                    tasks.push(child);
                 }
                 4 if target > 0 && rng.bool() => {
                     (tasks[target].cancel(), naive.doom(target, 'x')).0

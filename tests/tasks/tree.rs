@@ -90,7 +90,7 @@ fn stopping_the_tree_cancels_it_and_runs_the_defers() {
     let (mut rig, root) = plant(noted(Task::new("root")).endless());
     root.then(noted(Task::once("body", guarded(Wait::frames(9), "defer"))));
     rig.run(2);
-    assert!(rig.scheduler.snapshot().unwrap_err().to_string().contains("`task tree`"));
+    assert!(rig.scheduler.snapshot().unwrap_err().to_string().contains("a handle outside it"));
     rig.scheduler.stop_all();
     assert_eq!(rig.run(1), "3:defer 3:xbody 3:xroot");
 }

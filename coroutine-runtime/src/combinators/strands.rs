@@ -8,12 +8,13 @@ use super::branch::{NEXT_TICK, Poll, REGISTERED, Restore};
 use super::strand::Strand;
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
-use crate::script::Script;
+use crate::script::{NotClone, Script};
 use crate::unwind::Unwind;
 use crate::wait::Wait;
 
 /// Identifies one strand of a [`Strands`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct StrandId(u64);
 
 struct Member<M> {
@@ -74,6 +75,33 @@ impl<M> Strands<M> {
     pub fn new() -> Self {
         let (members, ids, agenda) = Default::default();
         Self { scope: 0, members, ids, len: 0, steps: 0, agenda }
+    }
+
+    /// As it is between two steps. Each strand has its id, and whether it follows those before it.
+    fn from_parts(scope: u64, all: Vec<(u64, bool, Strand<M>)>) -> Self {
+        let member = |(id, follows, strand)| (id, Some(Member { strand, follows, polled: 0 }));
+        let ((ids, members), mut agenda): ((Vec<_>, _), _) =
+            (all.into_iter().map(member).unzip(), Agenda::default());
+        agenda.resize(ids.len());
+        Self { scope, len: ids.len(), members, ids, steps: 0, agenda }
+    }
+
+    fn parts(&self) -> impl Iterator<Item = (u64, bool, &Strand<M>)> {
+        let all = self.ids.iter().zip(&self.members);
+        all.filter_map(|(&id, member)| member.as_ref().map(|it| (id, it.follows, &it.strand)))
+    }
+
+    /// For the combinator's [`Script::try_clone`].
+    ///
+    /// # Errors
+    ///
+    /// If a strand is not `Clone`.
+    pub fn try_clone<W>(&self) -> Result<Self, NotClone>
+    where
+        M: Script<W>,
+    {
+        let all = self.parts().map(|(id, follows, strand)| Ok((id, follows, strand.try_clone()?)));
+        Ok(Self::from_parts(self.scope, all.collect::<Result<_, _>>()?))
     }
 
     /// How many have not ended.
@@ -291,5 +319,19 @@ impl<M> Default for Strands<M> {
 impl<M> fmt::Debug for Strands<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Strands").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<M: serde::Serialize> serde::Serialize for Strands<M> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        (self.scope, self.parts().collect::<Vec<_>>()).serialize(to)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, M: serde::Deserialize<'de>> serde::Deserialize<'de> for Strands<M> {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        serde::Deserialize::deserialize(from).map(|(scope, all)| Self::from_parts(scope, all))
     }
 }

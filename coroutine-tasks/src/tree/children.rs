@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use coroutine_runtime::prelude::*;
-use coroutine_runtime::{Call, Carry, Clocks, Strand, StrandId, Strands};
+use coroutine_runtime::{Call, Carry, Clocks, NotClone, Strand, StrandId, Strands};
 
 use super::hooks::announce_suspension;
 use super::node::Turn;
@@ -56,13 +56,17 @@ impl Progress {
     }
 }
 
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Children<W, C> {
     /// Started children of the queue. All but the last are suspended.
     stack: Strands<C>,
     parallel: Strands<C>,
     /// In this step: how many more may start, and how many at the top of `stack` have had their turn.
+    #[cfg_attr(feature = "serde", serde(skip))]
     starts: usize,
+    #[cfg_attr(feature = "serde", serde(skip))]
     have_run: usize,
+    #[cfg_attr(feature = "serde", serde(skip))]
     world: PhantomData<fn(&mut W)>,
 }
 
@@ -75,6 +79,11 @@ impl<W: 'static, C: Runs<W>> Children<W, C> {
             have_run: 0,
             world: PhantomData,
         }
+    }
+
+    pub fn try_clone(&self) -> Result<Self, NotClone> {
+        let (stack, parallel) = (self.stack.try_clone()?, self.parallel.try_clone()?);
+        Ok(Self { stack, parallel, ..Self::new() })
     }
 
     /// Gives what the parent is to yield, unless that is doomed.

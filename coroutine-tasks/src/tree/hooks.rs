@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use coroutine_runtime::{Cause, Frame};
 
-use super::task::Moment;
+use super::code::Moment;
 use super::{TaskEnding, TaskError, TaskRef, TaskStatus};
 
 /// Tells a subtree that it has been interrupted, or goes on.
@@ -38,10 +38,11 @@ pub(super) fn call_hooks<W>(task: &TaskRef<W>, moment: Moment, world: &mut W) ->
     caught(|| {
         task.0
             .task
+            .code
             .hooks
             .iter()
             .filter(|(when, _)| *when == moment)
-            .for_each(|(_, hook)| hook(world, task))
+            .for_each(|(_, hook)| (hook.call)(world, task))
     })
 }
 
@@ -49,9 +50,9 @@ pub(super) fn call_hooks<W>(task: &TaskRef<W>, moment: Moment, world: &mut W) ->
 pub(super) fn raise<W>(task: &TaskRef<W>, cause: Cause, world: &mut W, frame: &mut Frame<W>) {
     let error = TaskError { task: task.name().into(), cause };
     let handler = std::iter::successors(Some(task.clone()), TaskRef::parent)
-        .find_map(|task| task.0.task.handler.clone());
+        .find_map(|task| task.0.task.code.handler.clone());
     let handled = handler
         .ok_or_else(|| Cause::Error(error.to_string()))
-        .and_then(|handler| caught(|| handler(world, &error)));
+        .and_then(|handler| caught(|| (handler.call)(world, &error)));
     handled.unwrap_or_else(|unhandled| frame.report("task tree", unhandled));
 }

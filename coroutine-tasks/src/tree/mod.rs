@@ -1,18 +1,27 @@
 //! Task trees. A [`Task`] describes, a node is what [`TaskRef`]s share, and a runner executes.
 
+mod body;
 mod children;
+mod code;
+mod copying;
 mod hooks;
 mod node;
 mod runner;
+#[cfg(feature = "serde")]
+mod saving;
 mod task;
 
-use coroutine_runtime::{Call, Cause, Clocks, CoroutineState, Frame, Script, Wait};
+use children::Runs;
+use coroutine_runtime::{Call, Cause, Clocks, CoroutineState, Frame, NotClone, Script, Wait};
 pub use node::{MAX_DEPTH, TaskRef};
 use runner::Child;
+#[cfg(feature = "serde")]
+pub use saving::RegisterTasks;
 pub use task::Task;
 
 /// How a task ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum TaskEnding {
     /// It and its children have finished.
     Finished,
@@ -24,6 +33,7 @@ pub enum TaskEnding {
 
 /// Where a task is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum TaskStatus {
     /// Its turn has not come.
     Pending,
@@ -50,8 +60,8 @@ pub struct TaskError {
 
 /// The machine that runs a task and all that is added to it. Spawn it, or run it inline.
 ///
-/// A task that sleeps costs nothing. A tree cannot be in a snapshot, as its handles are
-/// shared with the game: taking one then fails, naming `task tree`.
+/// A task that sleeps costs nothing. A tree can be in a snapshot and in a save while only its own
+/// tasks hold handles to it. One that the game held would not follow it through a restore.
 ///
 /// ```
 /// # use coroutine_runtime::prelude::*;
@@ -62,21 +72,19 @@ pub struct TaskError {
 /// ```
 #[must_use = "a tree does nothing until it is given to `yield_from!`, `spawn` or `start`"]
 pub struct TaskTree<W: 'static> {
-    root: TaskRef<W>,
     runner: Box<Child<W>>,
 }
 
 impl<W> TaskTree<W> {
     /// A tree of one task.
     pub fn new(root: Task<W>) -> Self {
-        let root = TaskRef::root(root);
-        Self { runner: Box::new(children::Runs::new(root.clone(), None)), root }
+        Self { runner: Box::new(Runs::new(TaskRef::root(root), None)) }
     }
 
     /// A handle that stays usable after the tree has been spawned.
     #[must_use]
     pub fn root(&self) -> TaskRef<W> {
-        self.root.clone()
+        self.runner.task().clone()
     }
 }
 
@@ -84,7 +92,7 @@ impl<W> Script<W> for TaskTree<W> {
     type Output = TaskEnding;
 
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, TaskEnding> {
-        match (self.runner.step(world, frame), self.root.status()) {
+        match (self.runner.step(world, frame), self.runner.task().status()) {
             // A handle may change the tree at any time, so it looks again in the next frame.
             (CoroutineState::Yielded(_), _) => {
                 CoroutineState::Yielded(children::next_frame(world, frame))
@@ -95,7 +103,7 @@ impl<W> Script<W> for TaskTree<W> {
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.root.cancel();
+        self.runner.task().cancel();
         self.runner.stop(world, frame);
     }
 
@@ -105,5 +113,28 @@ impl<W> Script<W> for TaskTree<W> {
 
     fn describe(&self, clocks: &Clocks) -> Call {
         self.runner.describe(clocks)
+    }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(Self { runner: Box::new(copying::copying(|| self.runner.try_clone())?) })
+    }
+
+    fn clone_output(&self, ending: &TaskEnding) -> Option<TaskEnding> {
+        Some(*ending)
+    }
+}
+
+/// # Panics
+///
+/// If there is a handle outside it, or one of its bodies is not `Clone`.
+impl<W> Clone for TaskTree<W> {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl<W> std::fmt::Debug for TaskTree<W> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("TaskTree").field(self.runner.task()).finish()
     }
 }

@@ -6,14 +6,16 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::rc::{Rc, Weak};
 
-use coroutine_runtime::StrandId;
+use coroutine_runtime::{NotClone, StrandId};
 
+use super::copying::{copy_of, is_copying};
 use super::{Task, TaskEnding, TaskStatus};
 
 /// How many levels a tree may have. Its runners call each other, and this keeps that within 1 MiB of stack.
 pub const MAX_DEPTH: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Turn {
     After,
     /// It suspends a running task that was added before it.
@@ -23,13 +25,19 @@ pub(super) enum Turn {
 }
 
 pub(super) struct Node<W: 'static> {
-    /// A handle has changed it or a task below it since its runner last looked.
-    pub needs_attention: Cell<bool>,
     pub task: Task<W>,
     parent: Weak<Node<W>>,
     depth: usize,
     /// Its place among its siblings, in the order added.
     pub serial: u64,
+    standing: Standing<W>,
+}
+
+/// What changes in a node.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+pub(super) struct Standing<W: 'static> {
+    /// A handle has changed it or a task below it since its runner last looked.
+    pub needs_attention: Cell<bool>,
     pub status: Cell<TaskStatus>,
     /// How many of it and its ancestors are interrupted.
     pub suspensions: Cell<u32>,
@@ -52,6 +60,81 @@ pub(super) struct Node<W: 'static> {
     pub is_interrupted: Cell<bool>,
 }
 
+impl<W> Standing<W> {
+    fn new() -> Self {
+        let (suspensions, doom, queue, arrivals, children) = Default::default();
+        let (blockers, changed, is_listed, strand, is_interrupted) = Default::default();
+        Self {
+            needs_attention: Cell::new(true),
+            status: Cell::new(TaskStatus::Pending),
+            suspensions,
+            doom,
+            queue,
+            arrivals,
+            children,
+            blockers,
+            changed,
+            is_listed,
+            strand,
+            is_interrupted,
+        }
+    }
+
+    pub fn set(&self, other: &Self) {
+        macro_rules! copy {
+            ($($cell:ident)*; $($list:ident)*) => {
+                let Self { $($cell,)* $($list,)* } = other;
+                $(self.$cell.set($cell.get());)*
+                $(self.$list.replace($list.borrow().clone());)*
+            };
+        }
+        copy! {
+            needs_attention status suspensions doom blockers is_listed strand is_interrupted;
+            queue arrivals children changed
+        }
+    }
+
+    /// A copy without the tasks that are over, as chance decides how long the lists keep those.
+    #[cfg(feature = "serde")]
+    pub fn pruned(&self) -> Self {
+        let copy = Self::new();
+        copy.set(self);
+        let last = copy.children.borrow_mut().pop_back();
+        copy.queue.borrow_mut().retain(|(_, task)| !task.is_over());
+        for list in [&copy.arrivals, &copy.children] {
+            list.borrow_mut().retain(|task| !task.is_over());
+        }
+        copy.children.borrow_mut().extend(last);
+        copy
+    }
+}
+
+impl<W> std::ops::Deref for Node<W> {
+    type Target = Standing<W>;
+
+    fn deref(&self) -> &Standing<W> {
+        &self.standing
+    }
+}
+
+impl<W> Node<W> {
+    pub fn new(task: Task<W>, parent: Option<&TaskRef<W>>, serial: u64) -> Self {
+        let depth = parent.map_or(0, |parent| parent.0.depth) + 1;
+        let parent = parent.map_or_else(Weak::new, |parent| Rc::downgrade(&parent.0));
+        Self { task, parent, depth, serial, standing: Standing::new() }
+    }
+
+    fn begin_copy(&self) -> Self {
+        let parent = self.parent.upgrade().map(TaskRef);
+        Self::new(self.task.begin_copy(), parent.clone().as_ref(), self.serial)
+    }
+
+    fn fill_copy(&self, copy: &Self) -> Result<(), NotClone> {
+        copy.standing.set(&self.standing);
+        self.task.fill_copy(&copy.task)
+    }
+}
+
 /// Drops the tasks that are over from a list that would otherwise have to grow, and leaves room
 /// for as many more as there are left. So those never pile up, and cost constant time each.
 fn make_room<T>(list: &mut VecDeque<T>, is_over: impl Fn(&T) -> bool) {
@@ -66,30 +149,7 @@ pub struct TaskRef<W: 'static>(pub(super) Rc<Node<W>>);
 
 impl<W> TaskRef<W> {
     pub(super) fn root(task: Task<W>) -> Self {
-        Self::node(task, Weak::new(), 1, 0)
-    }
-
-    fn node(task: Task<W>, parent: Weak<Node<W>>, depth: usize, serial: u64) -> Self {
-        let (suspensions, doom, queue, arrivals, children) = Default::default();
-        let (blockers, changed, is_listed, strand, is_interrupted) = Default::default();
-        Self(Rc::new(Node {
-            needs_attention: Cell::new(true),
-            task,
-            parent,
-            depth,
-            serial,
-            status: Cell::new(TaskStatus::Pending),
-            suspensions,
-            doom,
-            queue,
-            arrivals,
-            children,
-            blockers,
-            changed,
-            is_listed,
-            strand,
-            is_interrupted,
-        }))
+        Self(Rc::new(Node::new(task, None, 0)))
     }
 
     #[track_caller]
@@ -101,7 +161,7 @@ impl<W> TaskRef<W> {
         );
         let mut children = self.0.children.borrow_mut();
         let serial = children.back().map_or(0, |last| last.0.serial + 1);
-        let child = Self::node(task, Rc::downgrade(&self.0), self.0.depth + 1, serial);
+        let child = Self(Rc::new(Node::new(task, Some(self), serial)));
         make_room(&mut children, Self::is_over);
         children.push_back(child.clone());
         if self.is_over() {
@@ -269,7 +329,11 @@ impl<W> TaskRef<W> {
 }
 
 impl<W> Clone for TaskRef<W> {
+    #[inline]
     fn clone(&self) -> Self {
+        if is_copying() {
+            return Self(copy_of(&self.0, Node::begin_copy, Node::fill_copy));
+        }
         Self(Rc::clone(&self.0))
     }
 }

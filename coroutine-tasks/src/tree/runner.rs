@@ -1,20 +1,23 @@
 //! Runs one task: its hooks, its body as a strand, and then its children.
 
 use coroutine_runtime::prelude::*;
-use coroutine_runtime::{Call, Carry, Cause, Clocks, FixedStep, Strand, Waiting};
+use coroutine_runtime::{Call, Carry, Cause, Clocks, FixedStep, NotClone, Strand, Waiting};
 
+use super::body::Body;
 use super::children::{Children, Progress, Runs, for_ever, next_frame};
+use super::code::Moment;
 use super::hooks::{call_hooks, caught, raise};
-use super::task::{Body, Moment};
 use super::{TaskEnding, TaskRef, TaskStatus};
 
 /// A task's runner, under a fixed step if the task has one for its subtree.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 pub(super) struct Child<W: 'static> {
     clock: Clocked<W>,
     /// What it begins with.
     carry: Option<Carry>,
 }
 
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 enum Clocked<W: 'static> {
     Plain(Runner<W>),
     Stepped(TaskRef<W>, Box<FixedStep<Runner<W>>>),
@@ -64,14 +67,27 @@ impl<W> Script<W> for Child<W> {
             Clocked::Stepped(_, runner) => runner.describe(clocks),
         }
     }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        let clock = match &self.clock {
+            Clocked::Plain(runner) => Clocked::Plain(runner.try_clone()?),
+            Clocked::Stepped(task, runner) => {
+                Clocked::Stepped(task.clone(), Box::new(runner.try_clone()?))
+            }
+        };
+        Ok(Self { clock, carry: self.carry })
+    }
 }
 
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
 struct Runner<W: 'static> {
     task: TaskRef<W>,
     body: Option<Strand<Body<W>>>,
     has_finished_body: bool,
     /// Made when the first is added.
     children: Option<Box<Children<W, Child<W>>>>,
+    /// It is only kept within a step.
+    #[cfg_attr(feature = "serde", serde(skip))]
     error: Option<Box<Cause>>,
 }
 
@@ -93,12 +109,7 @@ impl<W> Runner<W> {
     fn start(&mut self, world: &mut W) -> Result<(), Cause> {
         self.task.0.status.set(TaskStatus::Running);
         call_hooks(&self.task, Moment::Start, world)?;
-        let spec = &self.task.0.task;
-        let body = caught(|| spec.body.as_ref().map(|make| make(&self.task)))?;
-        self.body = body.map(|body| match spec.options.body_step {
-            Some(step) => Strand::new(fixed_step(step, body).boxed()),
-            None => Strand::new(body),
-        });
+        self.body = caught(|| self.task.0.task.body(&self.task))?.map(Strand::new);
         Ok(())
     }
 
@@ -226,6 +237,16 @@ impl<W> Script<W> for Runner<W> {
             TaskEnding::Failed => self.error.take().map_or(Ok(()), |cause| Err(*cause)),
         };
         self.fail_on(told, world, frame);
+    }
+
+    fn try_clone(&self) -> Result<Self, NotClone> {
+        Ok(Self {
+            task: self.task.clone(),
+            body: self.body.as_ref().map(Script::try_clone).transpose()?,
+            has_finished_body: self.has_finished_body,
+            children: self.children.as_deref().map(Children::try_clone).transpose()?.map(Box::new),
+            error: None,
+        })
     }
 
     fn describe(&self, clocks: &Clocks) -> Call {

@@ -1,42 +1,51 @@
 //! The description of a task.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
-use coroutine_runtime::{Call, Clocks};
+use coroutine_runtime::{AnyScript, NotClone};
 
+use super::body::Body;
+use super::code::{Closure, Code, Moment, identity};
 use super::{TaskError, TaskRef};
-
-/// A running body, which gives its error if it fails.
-pub(super) type Body<W> = BoxedScript<'static, W, Option<String>>;
-type MakeBody<W> = Rc<dyn Fn(&TaskRef<W>) -> Body<W>>;
-pub(super) type Hook<W> = Rc<dyn Fn(&mut W, &TaskRef<W>)>;
-pub(super) type Handler<W> = Rc<dyn Fn(&mut W, &TaskError)>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
-    Start,
-    Finish,
-    AllFinished,
-    Suspend,
-    Resume,
-    Cancel,
-}
 
 /// What a task does. Clones of it can be added any number of times.
 #[must_use = "a task does nothing until it is added to a tree"]
 pub struct Task<W: 'static> {
     pub(super) name: Cow<'static, str>,
-    pub(super) body: Option<MakeBody<W>>,
-    pub(super) hooks: Vec<(Moment, Hook<W>)>,
-    pub(super) handler: Option<Handler<W>>,
+    pub(super) given: Given<W>,
+    pub(super) code: Code<W>,
     pub(super) options: Options,
 }
 
+/// A body that no closure makes.
+#[derive(Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+pub(super) enum Given<W: 'static> {
+    #[default]
+    Nothing,
+    Wait(Wait),
+    Once(Once<W>),
+}
+
+impl<W> Clone for Given<W> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Nothing => Self::Nothing,
+            Self::Wait(wait) => Self::Wait(*wait),
+            Self::Once(machine) => Self::Once(machine.clone()),
+        }
+    }
+}
+
+/// Empty once a task has taken it.
+type Once<W> = Rc<RefCell<Option<AnyScript<W>>>>;
+
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Options {
     pub endless: bool,
     pub background: bool,
@@ -47,47 +56,23 @@ pub(super) struct Options {
 
 impl<W> Clone for Task<W> {
     fn clone(&self) -> Self {
-        Self {
-            name: self.name.clone(),
-            body: self.body.clone(),
-            hooks: self.hooks.clone(),
-            handler: self.handler.clone(),
-            options: self.options,
-        }
+        let (name, given, code) = (self.name.clone(), self.given.clone(), self.code.clone());
+        Self { name, given, code, options: self.options }
     }
 }
 
-/// Turns what a machine returns into its error.
-struct Checked<M>(M);
-
-impl<W, M: Script<W>> Script<W> for Checked<M> {
-    type Output = Option<String>;
-
-    fn step(
-        &mut self,
-        world: &mut W,
-        frame: &mut Frame<W>,
-    ) -> CoroutineState<Wait, Option<String>> {
-        match self.0.step(world, frame) {
-            CoroutineState::Yielded(wait) => CoroutineState::Yielded(wait),
-            CoroutineState::Complete(output) => CoroutineState::Complete(self.0.failure(&output)),
-        }
-    }
-
-    fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.0.stop(world, frame);
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        self.0.describe(clocks)
+impl<W> std::fmt::Debug for Task<W> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Task").field(&self.name).finish()
     }
 }
 
 #[co::coroutine]
+#[derive(Clone)]
 fn update<W>(
     #[context] world: &mut W,
     #[frame] frame: &mut Frame<W>,
-    mut is_done: impl FnMut(&mut W, Duration) -> bool,
+    mut is_done: impl FnMut(&mut W, Duration) -> bool + Clone,
 ) {
     wait_until!(is_done(world, frame.delta()));
 }
@@ -96,7 +81,7 @@ macro_rules! hooks {
     ($($(#[$doc:meta])* $name:ident $moment:ident)*) => {$(
         $(#[$doc])*
         pub fn $name(mut self, hook: impl Fn(&mut W, &TaskRef<W>) + 'static) -> Self {
-            self.hooks.push((Moment::$moment, Rc::new(hook)));
+            self.code.hooks.push((Moment::$moment, Closure { identity: identity(&hook), call: Rc::new(hook) }));
             self
         }
     )*};
@@ -107,9 +92,8 @@ impl<W> Task<W> {
     pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
         Self {
             name: name.into(),
-            body: None,
-            hooks: Vec::new(),
-            handler: None,
+            given: Given::Nothing,
+            code: Code::default(),
             options: Options::default(),
         }
     }
@@ -119,15 +103,16 @@ impl<W> Task<W> {
         name: impl Into<Cow<'static, str>>,
         make: impl Fn(&TaskRef<W>) -> M + 'static,
     ) -> Self {
-        Self { body: Some(Rc::new(move |task| Checked(make(task)).boxed())), ..Self::new(name) }
+        let (mut task, identity) = (Self::new(name), identity(&make));
+        task.code.maker =
+            Some(Closure { identity, call: Rc::new(move |task| AnyScript::new(make(task))) });
+        task
     }
 
     /// One whose body is `machine`. Of several clones, only the first to start gets it; the others fail.
     pub fn once(name: impl Into<Cow<'static, str>>, machine: impl Script<W> + 'static) -> Self {
-        let machine = Cell::new(Some(machine));
-        Self::run(name, move |_| {
-            machine.take().expect("a task made with `once` can only start once")
-        })
+        let given = Given::Once(Rc::new(Some(AnyScript::new(machine)).into()));
+        Self { given, ..Self::new(name) }
     }
 
     /// One that calls `is_done` with the frame's delta, now and then once a frame, until it says so.
@@ -135,7 +120,12 @@ impl<W> Task<W> {
         name: impl Into<Cow<'static, str>>,
         is_done: impl FnMut(&mut W, Duration) -> bool + Clone + 'static,
     ) -> Self {
-        Self::run(name, move |_| update(is_done.clone()))
+        let (mut task, identity) = (Self::new(name), identity(&is_done));
+        task.code.update = Some(Closure {
+            identity,
+            call: Rc::new(move || AnyScript::new(update(is_done.clone()))),
+        });
+        task
     }
 
     /// One that does something and is done.
@@ -151,7 +141,7 @@ impl<W> Task<W> {
 
     /// One that waits for anything that `yield_!` can.
     pub fn wait(wait: Wait) -> Self {
-        Self::run("wait", move |_| wait)
+        Self { given: Given::Wait(wait), ..Self::new("wait") }
     }
 
     /// One that blocks for game time.
@@ -225,8 +215,45 @@ impl<W> Task<W> {
     /// Calls `handler` when it fails, which is the third ending, or when a task below it does that
     /// has no nearer handler. With none, an error goes to the scheduler's fault handler.
     pub fn on_error(mut self, handler: impl Fn(&mut W, &TaskError) + 'static) -> Self {
-        self.handler = Some(Rc::new(handler));
+        self.code.handler = Some(Closure { identity: identity(&handler), call: Rc::new(handler) });
         self
+    }
+
+    /// Makes its body, when `this` starts.
+    pub(super) fn body(&self, this: &TaskRef<W>) -> Option<Body<W>> {
+        let body = match (&self.given, &self.code.maker, &self.code.update) {
+            (Given::Wait(wait), ..) => Body::Wait(*wait),
+            (Given::Once(machine), ..) => {
+                Body::Machine(machine.take().expect("a task made with `once` can only start once"))
+            }
+            (_, Some(maker), _) => Body::Machine((maker.call)(this)),
+            (_, _, update) => Body::Machine((update.as_ref()?.call)()),
+        };
+        Some(match self.options.body_step {
+            Some(step) => Body::Stepped(Box::new(fixed_step(step, body))),
+            None => body,
+        })
+    }
+
+    /// A clone that does not share the machine of [`once`](Self::once), but has yet to get its own.
+    pub(super) fn begin_copy(&self) -> Self {
+        let mut copy = self.clone();
+        if let Given::Once(machine) = &mut copy.given {
+            *machine = Rc::default();
+        }
+        copy
+    }
+
+    pub(super) fn fill_copy(&self, copy: &Self) -> Result<(), NotClone> {
+        if let (Given::Once(shared), Given::Once(copy)) = (&self.given, &copy.given)
+            && let Some(machine) = &*shared.borrow()
+        {
+            if Rc::strong_count(shared) > 1 {
+                return Err(NotClone("task tree with clones of a `Task::once`"));
+            }
+            copy.replace(Some(machine.try_clone()?));
+        }
+        Ok(())
     }
 }
 
