@@ -1,12 +1,13 @@
 //! Passes Bevy's messages and events on to channels. A type gets its bridge when it is first awaited.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
-use coroutine_runtime::{Channel, Frame};
+use coroutine_runtime::__private::Outliner;
+use coroutine_runtime::{Channel, CoroutineId, Frame, Script};
 
 use crate::orders::Orders;
 
@@ -19,19 +20,30 @@ type Forward = Box<dyn FnMut(&mut World) + Send + Sync>;
 /// Gives `None` if the app lacks the type.
 type Build = fn(&mut World) -> Option<Forward>;
 
+/// The name of a bridge's channel, and how to build it.
+pub(crate) type Plan = (&'static str, Build);
+
+pub(crate) fn plan<Kind: Bridge<T>, T>() -> Plan {
+    (type_name::<(Kind, T)>(), Kind::BUILD)
+}
+
 /// Each type that any app has awaited, or that a loaded script waits for. A snapshot may be restored
 /// in another app, whose scripts then wait without having run there.
-static KNOWN: Mutex<Vec<(&str, Build)>> = Mutex::new(Vec::new());
+static KNOWN: Mutex<Vec<Plan>> = Mutex::new(Vec::new());
 
 #[derive(Resource, Default)]
 pub(crate) struct Bridges {
     forwards: Vec<Forward>,
     /// The place of each in `forwards`, by the name of its channel.
     places: HashMap<&'static str, usize>,
+    /// Those that each type of machine may wait on.
+    wanted: HashMap<TypeId, Arc<[Plan]>>,
 }
 
 impl Bridges {
     fn with<T>(world: &mut World, act: impl FnOnce(&mut Self, &mut World) -> T) -> T {
+        // Building one may apply commands, which could not reach these meanwhile.
+        world.flush();
         let mut this = std::mem::take(&mut *world.resource_mut::<Self>());
         let result = act(&mut this, world);
         *world.resource_mut::<Self>() = this;
@@ -46,16 +58,34 @@ impl Bridges {
         Some(self.places[name])
     }
 
-    /// Passes on what has come over one bridge.
-    pub fn catch_up<Kind: Bridge<T>, T>(world: &mut World) {
-        let (name, build) = (type_name::<(Kind, T)>(), Kind::BUILD);
-        let is_built = Self::with(world, |this, world| {
+    /// Passes on what has come over one bridge. Gives false if the app lacks its type.
+    pub fn catch_up(world: &mut World, (name, build): Plan) -> bool {
+        Self::with(world, |this, world| {
             if !this.places.contains_key(name) {
-                make_known::<Kind, T>();
+                remember((name, build));
             }
             this.build(world, name, build).map(|place| this.forwards[place](world)).is_some()
-        });
-        assert!(is_built, "call `add_message::<{}>()` on the app", type_name::<T>());
+        })
+    }
+
+    /// For a machine that a command starts now, and that first runs in the tick. Gives what to
+    /// call at its spawn, so that its first wait hears all that comes from now on.
+    pub fn listen_early<M: Script<World> + 'static>(
+        world: &mut World,
+    ) -> impl FnOnce(&mut Frame<World>, CoroutineId) + Send + use<M> {
+        let find = || {
+            let mut outliner = Outliner::default();
+            M::outline(&mut outliner);
+            outliner.notes.iter().filter_map(|note| note.downcast_ref().copied()).collect()
+        };
+        let mut this = world.get_resource_mut::<Self>().expect("add `CoroutinePlugin` to the app");
+        let plans = this.wanted.entry(TypeId::of::<M>()).or_insert_with(find).clone();
+        plans.iter().for_each(|&plan| _ = Self::catch_up(world, plan));
+        move |frame, id| {
+            for (name, _) in &*plans {
+                frame.keep_events_for(id, Channel::<()>::named(name));
+            }
+        }
     }
 
     pub fn build_all_known(world: &mut World) {
@@ -76,8 +106,12 @@ pub fn channel<Kind, T>() -> Channel<T> {
     Channel::named(type_name::<(Kind, T)>())
 }
 
+#[cfg(feature = "serde")]
 pub fn make_known<Kind: Bridge<T>, T>() {
-    let (name, build) = (type_name::<(Kind, T)>(), Kind::BUILD);
+    remember(plan::<Kind, T>());
+}
+
+fn remember((name, build): Plan) {
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if known.iter().all(|&(other, _)| other != name) {
         known.push((name, build));

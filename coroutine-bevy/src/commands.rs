@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use coroutine_runtime::{CoroutineId, Frame, Owner, Script, Signal, Tags, Target};
 
+use crate::bridges::Bridges;
 use crate::orders::Orders;
 use crate::owners::{bind_to_entity, owner};
 
@@ -46,18 +47,31 @@ impl From<(Entity, &str)> for Which {
 }
 
 /// Starts and stops coroutines from a system. One that is started in `Update` or before first runs
-/// in the same frame.
+/// in the same frame, and hears the messages and events that have come since its command was applied.
 pub trait CoroutineCommands {
+    /// Runs `command` when this applies commands.
+    #[doc(hidden)]
+    fn on_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static);
+
     /// Does anything that a coroutine's frame can.
-    fn with_frame(&mut self, order: impl FnOnce(&mut Frame<World>) + Send + 'static);
+    fn with_frame(&mut self, order: impl FnOnce(&mut Frame<World>) + Send + 'static) {
+        self.on_world(|world| {
+            world
+                .get_resource_mut::<Orders>()
+                .expect("add `CoroutinePlugin` to the app")
+                .leave(order)
+        });
+    }
 
     /// Runs `act` as soon as no coroutine is running: at once, or else when the tick is over.
     /// That is how a coroutine, or an observer that it triggers, saves the game.
-    fn after_coroutines(&mut self, act: impl FnOnce(&mut World) + Send + 'static);
+    fn after_coroutines(&mut self, act: impl FnOnce(&mut World) + Send + 'static) {
+        self.on_world(|world| crate::plugin::when_parked(world, act));
+    }
 
     /// Starts a coroutine.
     fn start_coroutine(&mut self, machine: impl Script<World> + Send + 'static) {
-        self.with_frame(|frame| _ = frame.spawn(machine));
+        self.on_world(|world| start(world, None, None, machine));
     }
 
     /// Starts one with a name, in place of any that has it.
@@ -67,7 +81,7 @@ pub trait CoroutineCommands {
         machine: impl Script<World> + Send + 'static,
     ) {
         let name = name.into();
-        self.with_frame(move |frame| _ = frame.restart(&name, machine));
+        self.on_world(|world| start(world, None, Some(name), machine));
     }
 
     /// Stops coroutines, and so runs their `defer!`s.
@@ -95,34 +109,59 @@ pub trait CoroutineCommands {
 }
 
 impl CoroutineCommands for Commands<'_, '_> {
-    fn with_frame(&mut self, order: impl FnOnce(&mut Frame<World>) + Send + 'static) {
-        self.queue(|world: &mut World| world.with_frame(order));
-    }
-
-    fn after_coroutines(&mut self, act: impl FnOnce(&mut World) + Send + 'static) {
-        self.queue(|world: &mut World| world.after_coroutines(act));
+    fn on_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue(command);
     }
 }
 
 impl CoroutineCommands for World {
-    fn with_frame(&mut self, order: impl FnOnce(&mut Frame<World>) + Send + 'static) {
-        self.get_resource_mut::<Orders>().expect("add `CoroutinePlugin` to the app").leave(order);
+    fn on_world(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        command(self);
     }
+}
 
-    fn after_coroutines(&mut self, act: impl FnOnce(&mut World) + Send + 'static) {
-        crate::plugin::when_parked(self, act);
+/// With a name, it takes the place of any that has the same name and owner.
+fn start<M: Script<World> + Send + 'static>(
+    world: &mut World,
+    entity: Option<Entity>,
+    name: Option<String>,
+    machine: M,
+) {
+    let owner = entity.and_then(|entity| bind_to_entity(world, entity));
+    if owner.is_some() != entity.is_some() {
+        return;
     }
+    let listen = Bridges::listen_early::<M>(world);
+    world.with_frame(move |frame| {
+        let tags = Tags { name: name.as_deref(), owner };
+        let id = if name.is_some() {
+            frame.restart(tags, machine)
+        } else {
+            frame.spawn_as(tags, machine)
+        };
+        listen(frame, id);
+    });
 }
 
 /// Starts coroutines that belong to an entity. Its despawn stops them before they can run again.
 /// Their `defer!`s run after it, so they find the entity gone. On a despawned one, nothing starts.
 pub trait EntityCoroutineCommands {
+    /// Runs `command` when this applies commands.
+    #[doc(hidden)]
+    fn on_entity(&mut self, command: impl FnOnce(&mut World, Entity) + Send + 'static);
+
     /// Does anything that a coroutine's frame can, with the entity as an owner.
-    fn with_owner(&mut self, order: impl FnOnce(&mut Frame<World>, Owner) + Send + 'static);
+    fn with_owner(&mut self, order: impl FnOnce(&mut Frame<World>, Owner) + Send + 'static) {
+        self.on_entity(|world, entity| {
+            if let Some(owner) = bind_to_entity(world, entity) {
+                world.with_frame(move |frame| order(frame, owner));
+            }
+        });
+    }
 
     /// Starts a coroutine.
     fn start_coroutine(&mut self, machine: impl Script<World> + Send + 'static) -> &mut Self {
-        self.with_owner(|frame, owner| _ = frame.spawn_as(owner, machine));
+        self.on_entity(|world, entity| start(world, Some(entity), None, machine));
         self
     }
 
@@ -133,31 +172,21 @@ pub trait EntityCoroutineCommands {
         machine: impl Script<World> + Send + 'static,
     ) -> &mut Self {
         let name = name.into();
-        self.with_owner(move |frame, owner| _ = frame.restart((owner, name.as_str()), machine));
+        self.on_entity(|world, entity| start(world, Some(entity), Some(name), machine));
         self
     }
 }
 
-fn order_for(
-    world: &mut World,
-    entity: Entity,
-    order: impl FnOnce(&mut Frame<World>, Owner) + Send + 'static,
-) {
-    if let Some(owner) = bind_to_entity(world, entity) {
-        world.with_frame(move |frame| order(frame, owner));
-    }
-}
-
 impl EntityCoroutineCommands for EntityCommands<'_> {
-    fn with_owner(&mut self, order: impl FnOnce(&mut Frame<World>, Owner) + Send + 'static) {
+    fn on_entity(&mut self, command: impl FnOnce(&mut World, Entity) + Send + 'static) {
         let entity = self.id();
-        self.commands().queue(move |world: &mut World| order_for(world, entity, order));
+        self.commands().queue(move |world: &mut World| command(world, entity));
     }
 }
 
 impl EntityCoroutineCommands for EntityWorldMut<'_> {
-    fn with_owner(&mut self, order: impl FnOnce(&mut Frame<World>, Owner) + Send + 'static) {
+    fn on_entity(&mut self, command: impl FnOnce(&mut World, Entity) + Send + 'static) {
         let entity = self.id();
-        self.world_scope(|world| order_for(world, entity, order));
+        self.world_scope(|world| command(world, entity));
     }
 }

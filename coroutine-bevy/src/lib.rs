@@ -20,6 +20,7 @@
 //! ```
 
 mod bridges;
+mod changes;
 mod commands;
 mod orders;
 mod owners;

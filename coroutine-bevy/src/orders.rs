@@ -28,10 +28,15 @@ impl Orders {
         orders
     }
 
+    #[inline]
+    pub fn may_be_pending() -> bool {
+        PENDING.load(Ordering::Relaxed) > 0
+    }
+
     pub fn carry_out(world: &mut World, frame: &mut Frame<World>) {
         // The commands that a coroutine has queued with `world.commands()`.
         world.flush();
-        if PENDING.load(Ordering::Relaxed) > 0
+        if Self::may_be_pending()
             && let Some(mut orders) = world.get_resource_mut::<Self>()
         {
             orders.bypass_change_detection().take().into_iter().for_each(|order| order(frame));

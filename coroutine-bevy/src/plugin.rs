@@ -12,6 +12,7 @@ use bevy_time::{Fixed, Real, Time, Virtual};
 use coroutine_runtime::{Fault, Owner, Scheduler};
 
 use crate::bridges::Bridges;
+use crate::changes::{LastTick, LikeASystem, since_last_tick};
 use crate::orders::Orders;
 use crate::owners::{self, bind_to_entity, hold_disabled};
 
@@ -60,6 +61,7 @@ struct Faults(Vec<String>);
 fn set_up(app: &mut App) -> &mut App {
     let mut scheduler = Scheduler::new();
     scheduler.set_step_hook(Orders::carry_out);
+    scheduler.set_step_wrapper::<LikeASystem>();
     scheduler.set_fault_handler(|world: &mut World, fault: Fault| {
         world.resource_mut::<Faults>().0.push(fault.to_string());
     });
@@ -69,6 +71,7 @@ fn set_up(app: &mut App) -> &mut App {
         .init_resource::<Orders>()
         .init_resource::<Bridges>()
         .init_resource::<Faults>()
+        .init_resource::<LastTick>()
         .add_systems(Last, shut_down.in_set(OnAppExitSystems).after(CoroutineSystems))
 }
 
@@ -162,7 +165,8 @@ fn tick(world: &mut World) {
 fn tick_by(world: &mut World, game: Duration, real: Duration) {
     Bridges::forward(world);
     pass(world, |scheduler, world| {
-        scheduler.tick_with(world, game.mul_f64(scheduler.time_scale().into()), real);
+        let game = game.mul_f64(scheduler.time_scale().into());
+        since_last_tick(world, |world| scheduler.tick_with(world, game, real));
     });
 }
 

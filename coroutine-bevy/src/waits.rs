@@ -5,19 +5,20 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
+use coroutine_runtime::__private::Outliner;
 use coroutine_runtime::prelude::*;
 use coroutine_runtime::{Call, Clocks, NotClone, Waiting};
 #[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::bridges::{AsEvent, AsMessage, Bridge, Bridges, channel};
+use crate::bridges::{AsEvent, AsMessage, Bridge, Bridges, channel, plan};
 use crate::orders::Orders;
 
 /// Passes on what came before a wait begins, so that it never hears that, whether or not its type
 /// was awaited before. A script whose entity has been despawned is stopped here too.
 fn catch_up<Kind: Bridge<T>, T>(world: &mut World, frame: &mut Frame<World>) {
-    world.flush();
-    Bridges::catch_up::<Kind, T>(world);
+    let is_built = Bridges::catch_up(world, plan::<Kind, T>());
+    assert!(is_built, "call `add_message::<{}>()` on the app", type_name::<T>());
     Orders::carry_out(world, frame);
 }
 
@@ -42,6 +43,10 @@ impl<Kind: Bridge<T>, T: Clone + 'static> Script<World> for Next<Kind, T> {
             catch_up::<Kind, T>(world, frame);
         }
         channel::<Kind, T>().receive().step(world, frame)
+    }
+
+    fn outline(outliner: &mut Outliner) {
+        outliner.notes.push(Box::new(plan::<Kind, T>()));
     }
 
     fn name(&self) -> &'static str {

@@ -3,6 +3,8 @@
 use bevy_ecs::prelude::*;
 use coroutine_runtime::{Ending, Owner, ResultHandle, Script, SyncSnapshot, ThreadSafe};
 
+use crate::bridges::Bridges;
+use crate::commands::CoroutineCommands;
 use crate::owners::{adopt, bind_to_entity, entity_owners};
 use crate::plugin::{settled, with_scheduler};
 
@@ -62,12 +64,16 @@ impl WorldCoroutines for World {
     where
         M: Script<World, Output: Clone> + 'static,
     {
-        settled(self, |scheduler, world| match owner {
+        let listen = Bridges::listen_early::<M>(self);
+        let handle = settled(self, |scheduler, world| match owner {
             Some(entity) => {
                 Some(scheduler.spawn_for_result_as(bind_to_entity(world, entity)?, machine))
             }
             None => Some(scheduler.spawn_for_result(machine)),
-        })
+        })?;
+        let id = handle.id();
+        self.with_frame(move |frame| listen(frame, id));
+        Some(handle)
     }
 
     fn take_coroutine_result<T: 'static>(

@@ -179,6 +179,77 @@ fn each_message_and_event_arrives_once() {
 }
 
 #[test]
+fn a_new_script_hears_what_follows_its_command_in_its_first_wait_only() {
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn eager(#[context] world: &mut World) {
+        loop {
+            let Hit(damage) = yield_from!(next_message::<Hit>());
+            note(world, damage);
+            yield_!();
+        }
+    }
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn late(#[context] world: &mut World) {
+        yield_!();
+        let Hit(damage) = yield_from!(next_message::<Hit>());
+        note(world, format_args!("late {damage}"));
+    }
+    #[co::coroutine]
+    #[derive(Clone)]
+    fn alarmed(#[context] world: &mut World) {
+        let Alarm(place) = yield_from!(timeout(Duration::MAX, next_event())).unwrap();
+        note(world, place);
+    }
+    let before = |mut hits: MessageWriter<Hit>, mut commands: Commands| {
+        hits.write(Hit(0));
+        commands.trigger(Alarm("before"));
+        commands.spawn_empty().start_coroutine(eager());
+        commands.start_coroutine(late());
+        commands.restart_coroutine("alarm", alarmed());
+    };
+    let roll_back = |world: &mut World| {
+        with_scheduler(world, |scheduler, _| scheduler.restore(&scheduler.snapshot().unwrap()));
+    };
+    let after = |mut hits: MessageWriter<Hit>, mut commands: Commands| {
+        hits.write_batch([Hit(1), Hit(2)]);
+        commands.trigger(Alarm("after"));
+    };
+    let mut app = app();
+    let systems = (before, roll_back, after).chain();
+    app.add_systems(Update, systems.run_if(|log: Res<Log>| log.frame == 1));
+    assert_eq!(run(&mut app, 5), "1:1 1:after 2:2");
+}
+
+#[test]
+fn each_script_sees_each_change_once() {
+    #[co::coroutine]
+    fn watch(#[context] world: &mut World, entity: Entity, label: &'static str) {
+        loop {
+            yield_!();
+            if world.entity(entity).get_ref::<Health>().unwrap().is_changed() {
+                note(world, label);
+            }
+        }
+    }
+    #[co::coroutine]
+    fn hurt(#[context] world: &mut World, entity: Entity) {
+        yield_!(Wait::frames(2));
+        world.get_mut::<Health>(entity).unwrap().0 -= 1;
+    }
+    let mut app = app();
+    let world = app.world_mut();
+    let entity = world.spawn(Health(9)).id();
+    world.start_coroutine(watch(entity, "earlier"));
+    world.start_coroutine(hurt(entity));
+    world.start_coroutine(watch(entity, "later"));
+    assert_eq!(run(&mut app, 6), "3:later 4:earlier");
+    app.world_mut().get_mut::<Health>(entity).unwrap().0 -= 1;
+    assert_eq!(run(&mut app, 3), "3:later 4:earlier 7:earlier 7:later");
+}
+
+#[test]
 fn exiting_runs_the_clean_up() {
     let mut app = app();
     bleeding(&mut app, 5);

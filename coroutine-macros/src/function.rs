@@ -41,8 +41,20 @@ pub struct Parameter {
     pub ty: Type,
     /// The name under which the generated function receives it.
     pub received: Ident,
-    /// It is a reference that a parent can lend at each resume.
+    /// It is a reference or a closure that a parent can lend at each resume.
     pub is_loan: bool,
+    /// `Some` if it is such a closure.
+    pub callback: Option<Callback>,
+}
+
+/// The signature of a closure parameter.
+pub struct Callback {
+    /// It is an `FnMut`.
+    pub is_unique: bool,
+    pub inputs: Vec<Type>,
+    pub output: ReturnType,
+    /// That of its loan.
+    pub lifetime: syn::Lifetime,
 }
 
 pub struct Function {
@@ -287,6 +299,7 @@ impl Function {
                     ty,
                     received: Ident::new("self", span),
                     is_loan: false,
+                    callback: None,
                 }
             }
             FnArg::Typed(typed) => {
@@ -299,7 +312,13 @@ impl Function {
                     _ => self.names.fresh("argument"),
                 };
                 let pattern = std::mem::replace(&mut *typed.pat, parse_quote!(#received));
-                Parameter { pattern, ty: (*typed.ty).clone(), received, is_loan: false }
+                Parameter {
+                    pattern,
+                    ty: (*typed.ty).clone(),
+                    received,
+                    is_loan: false,
+                    callback: None,
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The compiler behind `coroutine-runtime`. Depend on that crate, which re-exports these macros.
 
+mod callbacks;
 mod conditional;
 mod container;
 mod emit;

@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Lifetime, ReceiverKind, Type, parse_quote};
 
 use crate::fingerprint::Fingerprint;
-use crate::function::Function;
+use crate::function::{Callback, Function};
 use crate::tree::list;
 use crate::{tokens, types};
 
@@ -62,6 +62,12 @@ impl Function {
             return;
         }
         let mut namer = Namer(&self.names, Vec::new());
+        for index in 0..self.parameters.len() {
+            let callback = self.callback(index);
+            namer.1.extend(callback.iter().map(|callback| callback.lifetime.clone()));
+            (self.parameters[index].is_loan, self.parameters[index].callback) =
+                (callback.is_some(), callback);
+        }
         for (parameter, input) in self.parameters.iter_mut().zip(&mut self.signature.inputs) {
             if !is_lendable(&parameter.ty) {
                 continue;
@@ -91,16 +97,27 @@ impl Function {
     /// The type of the list of its loans.
     pub fn loans(&self) -> TokenStream {
         let entries = self.parameters.iter().filter(|_| self.takes_loans());
-        list(entries.map(|parameter| match (parameter.is_loan, &parameter.ty) {
-            (true, ty) => quote!(::core::option::Option<#ty>),
-            (false, _) => quote!(()),
+        let runtime = &self.runtime;
+        list(entries.map(|parameter| {
+            match (parameter.is_loan, &parameter.callback, &parameter.ty) {
+                (_, Some(Callback { is_unique, inputs, output, lifetime }), _) => {
+                    let kind = if *is_unique {
+                        quote!(mut dyn ::core::ops::FnMut)
+                    } else {
+                        quote!(dyn ::core::ops::Fn)
+                    };
+                    quote!(#runtime::__private::LentClosure<&#lifetime #kind(#(#inputs),*) #output>)
+                }
+                (true, _, ty) => quote!(::core::option::Option<#ty>),
+                (false, ..) => quote!(()),
+            }
         }))
     }
 
-    /// That list, as the function has received it.
+    /// What is stored of that list, as the function has received it.
     pub fn received_loans(&self) -> TokenStream {
         list(self.parameters.iter().map(|parameter| {
-            match (parameter.is_loan, &parameter.received) {
+            match (parameter.is_loan && parameter.callback.is_none(), &parameter.received) {
                 (true, name) => quote!(co_rt::Some(#name)),
                 (false, _) => quote!(()),
             }
@@ -109,7 +126,11 @@ impl Function {
 
     /// Whether the types in its machine may depend on a type parameter that can be seen here.
     pub fn is_generic(&self) -> bool {
-        self.signature.generics.type_params().next().is_some()
+        let is_callback = |name: &syn::Ident| {
+            let is_its_type = |ty: &Type| *name == ty.to_token_stream().to_string();
+            self.parameters.iter().any(|p| p.callback.is_some() && is_its_type(&p.ty))
+        };
+        self.signature.generics.type_params().any(|generic| !is_callback(&generic.ident))
             || self.parameters.iter().any(|p| !p.is_loan && may_borrow(&p.ty))
     }
 }

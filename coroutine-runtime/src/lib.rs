@@ -80,7 +80,7 @@ pub use save::{
 };
 #[cfg(target_has_atomic = "ptr")]
 pub use scheduler::{NotThreadSafe, SyncSnapshot, ThreadSafe};
-pub use scheduler::{Scheduler, Skipped, Snapshot};
+pub use scheduler::{Scheduler, Skipped, Snapshot, StepWrapper};
 pub use script::{BoxedScript, NotClone, Script};
 pub use time::Carry;
 pub use wait::Wait;

@@ -1,17 +1,25 @@
 //! Machines that a scheduler drives.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::string::String;
-use core::any::Any;
+use alloc::vec::Vec;
+use core::any::{Any, TypeId};
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks, Function};
 use crate::wait::{Until, Wait};
 
-/// Is given each function with its saved names, and says whether that is new to it.
+/// Goes through the calls that are inlined in a machine.
 #[doc(hidden)]
-pub type Outliner<'a> = dyn FnMut(&Function, &'static str) -> bool + 'a;
+#[derive(Default)]
+pub struct Outliner {
+    /// Each generated function with its saved names, by the type of its state.
+    pub(crate) functions: BTreeMap<TypeId, (Function, &'static str)>,
+    /// What hand-written machines have to tell an engine's plugin.
+    pub notes: Vec<Box<dyn Any>>,
+}
 
 /// What the script of a part spawns is not an `M`, but is saved as one. See `stray.rs`.
 #[doc(hidden)]
@@ -77,7 +85,7 @@ pub trait Script<W> {
 
     /// Goes through the generated functions that it may be in.
     #[doc(hidden)]
-    fn outline(_outliner: &mut Outliner<'_>)
+    fn outline(_outliner: &mut Outliner)
     where
         Self: Sized,
     {
@@ -285,7 +293,7 @@ macro_rules! described_by {
             <$machine>::uses_frame()
         }
 
-        fn outline(outliner: &mut $crate::script::Outliner<'_>) {
+        fn outline(outliner: &mut $crate::script::Outliner) {
             <$machine>::outline(outliner);
         }
 

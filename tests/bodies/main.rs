@@ -114,6 +114,7 @@ macro_rules! same {
 }
 
 mod borrows;
+mod closures;
 mod collections;
 mod expressions;
 mod forms;

@@ -1,5 +1,6 @@
 //! Saving and loading.
 
+mod closures;
 mod damage;
 mod directing;
 mod loops;

@@ -10,7 +10,10 @@ use crate::support::{Game, Rig};
 use crate::{FORMATS, read, restored, write};
 
 /// The notes of `machine`, which have to be the same if it is saved and loaded before every tick.
-fn play<M: Script<Game> + 'static>(registry: &Registry<Game>, machine: impl Fn() -> M) -> String {
+pub fn play<M: Script<Game> + 'static>(
+    registry: &Registry<Game>,
+    machine: impl Fn() -> M,
+) -> String {
     let notes = FORMATS.map(|format| {
         let (mut rig, mut notes) = (Rig::with(machine()), Vec::new());
         while !rig.scheduler.is_empty() {

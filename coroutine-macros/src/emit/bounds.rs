@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Signature, Type, TypeParamBound, parse_quote};
 
 use super::state::{derived_traits, local_traits};
-use crate::function::Function;
+use crate::function::{Function, Parameter};
 use crate::{tokens, types};
 
 /// Types that have a derived trait only if what they hold has it.
@@ -66,8 +66,15 @@ pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: 
             && !types::is_long_array(ty)
             && generics.iter().any(|name| tokens::count_ident(ty.to_token_stream(), name) > 0)
     };
-    let stored = function.parameters.iter().map(|parameter| &parameter.ty).chain(held);
-    for ty in stored.filter(is_generic) {
+    // A closure that can be lent is neither saved nor printed.
+    let clone = Vec::from_iter(function.derives("Clone").then(|| quote!(#private::derived::Clone)));
+    let of = |parameter: &Parameter| parameter.callback.as_ref().map(|_| &clone);
+    let stored = function.parameters.iter().map(|it| (&it.ty, of(it)));
+    let stored = stored.chain(held.iter().map(|ty| (ty, None)));
+    for (ty, traits) in stored.map(|(ty, own)| (ty, own.unwrap_or(&traits))) {
+        if !is_generic(&ty) || traits.is_empty() {
+            continue;
+        }
         // Clippy objects to a parameter that has bounds in two places.
         let mut bounded = signature.generics.type_params_mut().filter(|p| !p.bounds.is_empty());
         if let Some(own) = bounded.find(|p| p.ident == ty.to_token_stream().to_string()) {
@@ -77,9 +84,10 @@ pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: 
             signature.generics.make_where_clause().predicates.push(parse_quote!(#ty: #(#traits)+*));
         }
     }
-    for input in &mut signature.inputs {
+    for (input, parameter) in signature.inputs.iter_mut().zip(&function.parameters) {
         if let FnArg::Typed(typed) = input {
-            Bounder { strict: &traits, loose: &loose }.visit_type_mut(&mut typed.ty);
+            let [strict, loose] = [&traits, &loose].map(|all| of(parameter).unwrap_or(all));
+            Bounder { strict, loose }.visit_type_mut(&mut typed.ty);
         }
     }
 }

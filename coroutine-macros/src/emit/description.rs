@@ -81,8 +81,8 @@ impl State {
             });
         }
         let children: Vec<_> = children.collect();
-        if saved.is_some() && !children.is_empty() {
-            methods.push(quote!(fn outline_children(outliner: &mut co_rt::Outliner<'_>) { #(#children::outline(outliner);)* }));
+        if !children.is_empty() {
+            methods.push(quote!(fn outline_children(outliner: &mut co_rt::Outliner) { #(#children::outline(outliner);)* }));
         }
         if uses_frame(program, graph) {
             methods.push(quote!(

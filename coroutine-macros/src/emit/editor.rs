@@ -16,12 +16,13 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     };
     let (exit, loans) = (function.exit(), loans_parameter(function));
     let kind = context_kind(function, &quote!(co_rt));
+    let (make, more, closures) = super::constructor(function, proc_macro2::Span::call_site());
     let machine = match &function.yields {
         Some(_) => {
-            quote!(co_rt::generator::<#kind, _, _, _, _, _>(co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, #exit, |_, _, _, #loans| co_rt::any())))
+            quote!(co_rt::#make::<#kind, _, _, _, _, _ #more>(#closures co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, #exit, |_, _, _, #loans| co_rt::any())))
         }
         None => {
-            quote!(co_rt::script(co_rt::Broken, || co_rt::script_step(co_rt::Inferred, #exit, |_, _, _, _, #loans| co_rt::any()), |_| co_rt::any()))
+            quote!(co_rt::#make(#closures co_rt::Broken, || co_rt::script_step(co_rt::Inferred, #exit, |_, _, _, _, #loans| co_rt::any()), |_| co_rt::any()))
         }
     };
     let machine = with_loans(function, machine);

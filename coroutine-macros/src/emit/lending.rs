@@ -139,6 +139,15 @@ impl<'a> Emitter<'a> {
         quote!(let #lends = co_rt::like!(#from); let #slots = #lends.slots(#shape);)
     }
 
+    /// Names a probe for the type of each closure in the call.
+    fn closure_probes(borrower: &Borrower) -> TokenStream {
+        let probe = |witness| {
+            let name = format_ident!("{witness}_now", span = Span::mixed_site());
+            quote!(let #name = co_rt::probe_of!(#witness);)
+        };
+        borrower.closure_witnesses().map(probe).collect()
+    }
+
     fn receiver(&mut self, borrower: &Borrower) -> Option<TokenStream> {
         let Loan::Receiver(place, _) = borrower.loans.first()? else { return None };
         let (lends, slot) = (hygienic("lends"), slot(borrower, 0));
@@ -156,9 +165,16 @@ impl<'a> Emitter<'a> {
         Some(quote_spanned!(span=> co_rt::receiver!(#lends.lends(), #slot, { #views } #loans)))
     }
 
-    /// Statements that name `lends` and the list `given`. `receiver` has been borrowed already.
-    fn give(&mut self, borrower: &Borrower, from: &Ident, receiver: Option<&Ident>) -> TokenStream {
+    /// Names `lends` and the list `given` for `resume`. `receiver` has been borrowed already.
+    fn give(
+        &mut self,
+        borrower: &Borrower,
+        from: &Ident,
+        receiver: Option<&Ident>,
+        resume: &TokenStream,
+    ) -> TokenStream {
         let (lends, given) = (hygienic("lends"), hygienic("given"));
+        let result = hygienic("resumed");
         let views = self.views(&borrower.argument_needs, &quote!(#lends.lends()));
         let mut loans = Vec::new();
         for (index, loan) in borrower.loans.iter().enumerate() {
@@ -169,12 +185,28 @@ impl<'a> Emitter<'a> {
                     let (span, again) = (near(again.span), self.expr(again));
                     quote_spanned!(span=> #slot.give(#again))
                 }
+                (Loan::Closure(again, arity, witness), _) => {
+                    let (span, again) = (near(again.span), self.expr(again));
+                    let (give, witness) = (
+                        format_ident!("give_closure{arity}"),
+                        format_ident!("{witness}_now", span = Span::mixed_site()),
+                    );
+                    quote_spanned!(span=> #slot.#give(&#witness, &mut #again))
+                }
+                (Loan::Function(again), _) => {
+                    let is_unique =
+                        again.local().is_some_and(|local| self.program.locals[local].mutable);
+                    let borrow =
+                        if is_unique || again.local().is_none() { quote!(&mut) } else { quote!(&) };
+                    let (span, again) = (near(again.span), self.expr(again));
+                    quote_spanned!(span=> #slot.give_function(#borrow #again))
+                }
                 (Loan::Receiver(..), Some(receiver)) => quote!(#slot.reborrow(&mut #receiver)),
                 (Loan::Receiver(..), None) => self.receiver(borrower).unwrap_or_default(),
             });
         }
         let (slots, loans) = (Self::slots(borrower, from), list(loans.into_iter()));
-        quote!(#slots #views let #given = #loans;)
+        quote!(#slots #views let #result = match #loans { #given => #resume }; #result)
     }
 
     /// The runtime's `Driver` for `branch`. It needs the statements that are added to `before`.
@@ -209,17 +241,19 @@ impl<'a> Emitter<'a> {
             let (slots, loan) = (Self::slots(borrower, &own), self.receiver(borrower));
             before.extend(quote!(let mut #receiver = { #slots #loan };));
         }
-        let give = self.give(borrower, &own, receiver.as_ref());
+        before.extend(Self::closure_probes(borrower));
         let (driver, parameter, resume, world) = match borrows_context {
             true => (quote!(world_driver), context, quote!(resume_apart), None),
             false => (quote!(driver), quote!(#world), quote!(resume), Some(quote!(#world,))),
         };
-        quote_spanned! {near(self.graph.pieces[self.piece].span)=>
+        let span = near(self.graph.pieces[self.piece].span);
+        let resume = quote_spanned!(span=> #lends.#resume(#machine, #given, #world #frame, #stops));
+        let give = self.give(borrower, &own, receiver.as_ref(), &resume);
+        quote_spanned! {span=>
             co_rt::when!(
                 #own.lends(),
                 #own.#driver(co_rt::probe_of!(#kept_witness), |#machine, (#(#kept,)*), #[allow(unused_variables)] #parameter, #frame, #stops| {
                     #give
-                    #lends.#resume(#machine, #given, #world #frame, #stops)
                 }),
                 #own.lends().own()
             )
@@ -235,13 +269,16 @@ impl<'a> Emitter<'a> {
     ) -> TokenStream {
         let Borrower { witness, kept_witness, kept, borrows_context, .. } = borrower;
         let [lends, given, machine, child] = ["lends", "given", "machine", "child"].map(hygienic);
-        let (give, step) = (self.give(borrower, witness, None), step_name());
+        let (span, step) = (near(self.graph.pieces[self.piece].span), step_name());
         let context = if *borrows_context { quote!(()) } else { context.clone() };
-        quote_spanned! {near(self.graph.pieces[self.piece].span)=>
+        let resume =
+            quote_spanned!(span=> #lends.delegate(#machine, #given, &mut *#step, #context));
+        let (probes, give) =
+            (Self::closure_probes(borrower), self.give(borrower, witness, None, &resume));
+        quote_spanned! {span=>
             co_rt::when!(co_rt::like!(#witness).lends().negated(), #ordinary, {
                 let (#machine, (#(#kept,)*)) = co_rt::like!(#witness).open(#child, co_rt::probe_of!(#kept_witness));
-                #give
-                #lends.delegate(#machine, #given, &mut *#step, #context)
+                #probes #give
             })
         }
     }

@@ -194,7 +194,10 @@ impl<'a> Emitter<'a> {
         let recipes = recipes.map(|recipe| &recipe.witness);
         let branches = self.graph.pieces.iter().filter_map(|piece| piece.origin.branch());
         let calls = branches.flat_map(Branch::leaves).flat_map(|leaf| match leaf {
-            Branch::Borrower(call) => vec![&call.witness, &call.kept_witness],
+            Branch::Borrower(call) => [&call.witness, &call.kept_witness]
+                .into_iter()
+                .chain(call.closure_witnesses())
+                .collect(),
             _ => Vec::new(),
         });
         let all = witnesses.chain(recipes).chain(calls);

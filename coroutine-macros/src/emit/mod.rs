@@ -19,7 +19,7 @@ mod tables;
 mod views;
 
 pub use editor::broken;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Pat, Type};
 
@@ -100,8 +100,9 @@ fn with_loans(function: &Function, machine: TokenStream) -> TokenStream {
     if !function.takes_loans() {
         return machine;
     }
-    let loans = function.received_loans();
-    quote!(co_rt::WithLoans::new(#loans, #machine))
+    let (loans, checks) = (function.received_loans(), function.drop_order_checks());
+    let machine = quote!(co_rt::WithLoans::new(#loans, #machine));
+    if checks.is_empty() { machine } else { quote!({ #checks #machine }) }
 }
 
 fn any_world() -> Ident {
@@ -178,7 +179,23 @@ fn lent_parameter(parameter: Option<&Parameter>, fallback: &str) -> TokenStream 
 
 fn loans_parameter(function: &Function) -> TokenStream {
     let (name, ty) = (hygienic("loans"), function.loans());
-    if function.takes_loans() { quote!(#name: &mut #ty) } else { quote!(()) }
+    match (function.received_closures(), hygienic("closures")) {
+        (Some(_), closures) => quote!((#name, #closures): &mut (#ty, _)),
+        _ if function.takes_loans() => quote!(#name: &mut #ty),
+        _ => quote!(()),
+    }
+}
+
+/// The runtime's function that makes a machine, and the type argument and the argument that it has
+/// for closures.
+fn constructor(
+    function: &Function,
+    span: Span,
+) -> (Ident, Option<TokenStream>, Option<TokenStream>) {
+    let closures = function.received_closures().map(|all| quote!(#all,));
+    let kind = if function.yields.is_some() { "generator" } else { "script" };
+    let suffix = if closures.is_some() { "_with_closures" } else { "" };
+    (format_ident!("{kind}{suffix}", span = span), closures.as_ref().map(|_| quote!(, _)), closures)
 }
 
 /// The call that makes the machine out of its first state and the body of its step closure.
@@ -197,12 +214,13 @@ fn construction(
     let (context, loans) =
         (lent_parameter(function.context.as_ref(), "context"), loans_parameter(function));
     let span = tokens::near(function.signature.ident.span());
+    let (make, more, closures) = constructor(function, span);
     if let Some(yields) = &function.yields {
         let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
         let context =
             if function.sent().is_some() { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::generator::<#kind, #yields, _, _, _, _>(#start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state, #context, #step, #loans| { #body }))
+            co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state, #context, #step, #loans| { #body }))
         };
     }
     let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
@@ -212,6 +230,6 @@ fn construction(
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::script::<#world, _, _, _, _, _>(#start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state, #context, #frame, #step, #loans| { #body }), #abilities)
+        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state, #context, #frame, #step, #loans| { #body }), #abilities)
     }
 }

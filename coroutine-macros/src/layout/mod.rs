@@ -143,7 +143,9 @@ impl<'a> Planner<'a, '_> {
     fn place(&mut self, index: ScopeId) {
         let (graph, scope) = (self.graph, &self.graph.scopes[index]);
         let (local, cuts) = (&self.program.locals[scope.local], self.cuts_in(scope).to_vec());
-        if let Some(position) = self.program.parameters.iter().position(|&p| p == scope.local) {
+        if let Some(position) = self.program.parameters.iter().position(|&p| p == scope.local)
+            && self.function.parameters[position].callback.is_none()
+        {
             let is_loan = self.function.parameters[position].is_loan;
             let restore = if is_loan { Restore::Loan(position) } else { Restore::Saved };
             self.layout.variants[0].restores.push((index, restore));

@@ -65,6 +65,14 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
     resolver.program.frame = function.frame.as_ref().and_then(|frame| resolver.lent(frame));
     let mut statements = Vec::new();
     function.parameters.iter().for_each(|parameter| resolver.parameter(parameter, &mut statements));
+    for declaration in function.callback_declarations() {
+        let declaration = resolver.let_statement(declaration);
+        declaration
+            .pattern
+            .locals()
+            .for_each(|local| resolver.program.locals[local].is_callback = true);
+        statements.push(Stmt::Let(Box::new(declaration)));
+    }
     let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
         unreachable!()
     };
@@ -215,6 +223,12 @@ impl Resolver<'_> {
 
     /// Declares a parameter. One with a pattern also needs a statement, as in an `async fn`.
     fn parameter(&mut self, parameter: &Parameter, statements: &mut Vec<Stmt>) {
+        if parameter.callback.is_some() {
+            let unused =
+                Local { plain: true, ..Local::new(parameter.received.clone(), Role::Hidden) };
+            let unused = self.program.add_local(unused);
+            return self.program.parameters.push(unused);
+        }
         let is_name = matches!(parameter.pattern, Pat::Ident(_));
         let pattern = self.bind_all(parameter.pattern.clone(), is_name);
         let whole = pattern.single().unwrap_or_else(|| {

@@ -34,7 +34,11 @@ impl Spiller<'_> {
                 matches!(access, Access::Value | Access::Receiver | Access::Base | Access::Opaque)
                     && !self.program.locals[captured].plain;
         });
-        let is_remade = if captures { !closure.by_move } else { self.saves() };
+        let is_remade = if captures {
+            !closure.by_move
+        } else {
+            self.saves() || self.program.locals[local].is_callback
+        };
         if is_remade && closure.arity.is_some() && ty.is_none() {
             let mutable = std::mem::take(&mut self.program.locals[local].mutable);
             self.add_view(&[(local, false)], &pattern.pat, None, source, checks);
@@ -112,14 +116,14 @@ impl Spiller<'_> {
 }
 
 /// Whether a pattern in `code` takes `local` apart, and so may move from it.
-fn is_matched(code: &Expr, local: LocalId) -> bool {
+pub fn is_matched(code: &Expr, local: LocalId) -> bool {
     code.any(&|e| match &e.kind {
         Kind::Let(_, scrutinee) | Kind::Match { scrutinee, .. } => scrutinee.local() == Some(local),
         _ => false,
     })
 }
 
-fn each_consumed_receiver(expr: &Expr, found: &mut Vec<LocalId>) {
+pub fn each_consumed_receiver(expr: &Expr, found: &mut Vec<LocalId>) {
     if let Some(Shape::Method { name, .. }) = expr.shape()
         && (lists(types::PART_CONSUMERS, name) || name.to_string().starts_with("into_"))
     {

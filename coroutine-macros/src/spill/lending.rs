@@ -10,6 +10,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 
 use super::borrows::{inner, origin, steps};
+use super::lent_closures::LentClosure;
 use super::obligations::all_hold;
 use super::{Spiller, literal, wrapped};
 use crate::tokens::{hygienic, near};
@@ -17,7 +18,7 @@ use crate::tree::{
     Access, Borrower, Branch, Check, Expr, Kind, Loan, LocalId, MacroKind, Points, Role, Shape,
     Suspension, branch_positions, list,
 };
-use crate::types::lists;
+use crate::types::{ITERATOR_CONSUMERS, WRAPPER_CONSUMERS, lists};
 
 /// Methods that are known to give a machine that does not borrow their receiver.
 const OWNING: &str = "boxed clone expect into receive take unwrap";
@@ -28,6 +29,14 @@ struct Lent {
     is_repeatable: Expr,
     /// Whether it can only be lent, as it would not last.
     has_to_be_lent: Expr,
+}
+
+/// An argument that has to be lent, so that rustc is to say in our words if it is not.
+enum Refusal {
+    /// A borrow of this local.
+    Local(Expr),
+    /// The closure at this index, and whether that is so for a callee that cannot borrow it too.
+    Closure(usize, bool, Span),
 }
 
 /// What is around a call, in the operand of its `yield_from!`.
@@ -52,6 +61,11 @@ pub fn callee_name(callee: &Expr) -> Option<String> {
     let Kind::Path(path) = &callee.kind else { return None };
     let path = syn::parse2::<syn::ExprPath>(path.clone()).ok()?;
     Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// Whether this path is spelled as a function is.
+pub fn is_function(path: &Expr) -> bool {
+    callee_name(path).is_some_and(|name| name.starts_with(char::is_lowercase))
 }
 
 /// Whether rustc would make a static of this, if it is borrowed and has no destructor.
@@ -102,14 +116,22 @@ impl Spiller<'_> {
             let test = (*test.body).clone();
             return self.condition(call, test);
         }
-        for (_, argument) in arguments {
+        let is_owning = first == 0 && lists(OWNING, &name);
+        let calls_at_once = first == 0
+            && [ITERATOR_CONSUMERS, WRAPPER_CONSUMERS].iter().any(|all| lists(all, &name));
+        let is_lendable = |(at, (_, e)): (_, &(_, Expr))| self.is_lendable(e, first + at == 0);
+        let beside_loan = arguments.iter().enumerate().any(is_lendable);
+        let lend = |(_, argument): &mut (_, Expr)| {
+            let closure = if is_owning || calls_at_once {
+                None
+            } else {
+                self.lend_closure(argument, beside_loan)
+            };
             self.copy_captures(argument);
-        }
-        if first == 0 && lists(OWNING, &name) {
-            Branch::Own
-        } else {
-            self.borrower(call, &name, first, around)
-        }
+            closure
+        };
+        let closures = arguments.iter_mut().map(lend).collect();
+        if is_owning { Branch::Own } else { self.borrower(call, &name, first, closures, around) }
     }
 
     fn borrower(
@@ -117,12 +139,17 @@ impl Spiller<'_> {
         call: &mut Expr,
         name: &str,
         first: usize,
+        closures: Vec<Option<LentClosure>>,
         around: &Surroundings,
     ) -> Branch {
         let Kind::Op(op) = &mut call.kind else { return Branch::Own };
         let is_receiver = |index| first == 0 && index == 0;
         let arguments = &mut op.operands[first..];
-        if !arguments.iter().enumerate().any(|(at, (_, e))| self.is_lendable(e, is_receiver(at))) {
+        if !arguments
+            .iter()
+            .enumerate()
+            .any(|(at, (_, e))| closures[at].is_some() || self.is_lendable(e, is_receiver(at)))
+        {
             return Branch::Own;
         }
         let names = &self.function.names;
@@ -135,16 +162,35 @@ impl Spiller<'_> {
             receiver_needs: Vec::new(),
             borrows_context: false,
         };
-        let (mut lent, mut refusals) = (Vec::new(), Vec::new());
-        for (index, (_, argument)) in arguments.iter_mut().enumerate() {
+        let (mut lent, mut refusals, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, ((_, argument), closure)) in arguments.iter_mut().zip(closures).enumerate() {
+            if let Some(closure) = closure {
+                let LentClosure { is_repeatable, has_to_be_lent, needs, .. } = closure;
+                borrower.borrows_context |=
+                    self.program.context.is_some_and(|c| needs.contains(&c));
+                borrower.argument_needs.extend(needs);
+                borrower.loans.push(closure.loan);
+                let is_needed = closure.has_stand_in || self.function.uses_serde();
+                refusals.extend(is_needed.then_some(Refusal::Closure(
+                    index,
+                    closure.has_stand_in,
+                    argument.span,
+                )));
+                lent.push((index, Lent { is_repeatable, has_to_be_lent }));
+                continue;
+            }
             if !self.is_lendable(argument, is_receiver(index)) {
+                let is_plain = self.program.is_plain(argument) || is_receiver(index);
+                others.extend(
+                    (!is_plain || self.reference_kind(argument).is_some()).then_some(index),
+                );
                 borrower.loans.push(match argument.kind {
                     Kind::Literal(_) if !is_receiver(index) => Loan::Argument(argument.clone()),
                     _ => Loan::Kept(names.fresh("given_once")),
                 });
                 continue;
             }
-            refusals.extend(self.must_be_lent(argument));
+            refusals.extend(self.must_be_lent(argument).map(Refusal::Local));
             let (written, mut again, held) =
                 (argument.clone(), argument.clone(), borrower.kept.len());
             self.hold_in_child(argument, &mut again, &mut borrower.kept);
@@ -159,7 +205,7 @@ impl Spiller<'_> {
                 borrower.loans.push(Loan::Argument(again));
             }
         }
-        *call = self.detached(call.take(), name, &mut borrower, lent, refusals);
+        *call = self.detached(call.take(), name, &mut borrower, lent, &others, refusals);
         Branch::Borrower(borrower)
     }
 
@@ -357,7 +403,8 @@ impl Spiller<'_> {
         name: &str,
         borrower: &mut Borrower,
         lent: Vec<(usize, Lent)>,
-        refusals: Vec<Expr>,
+        others: &[usize],
+        refusals: Vec<Refusal>,
     ) -> Expr {
         let (span, held, hash) =
             (near(call.span), borrower.kept.clone(), crate::loans::name_hash(name));
@@ -381,12 +428,32 @@ impl Spiller<'_> {
         let forever = (self.function.takes_loans() && !self.function.is_generic())
             .then(|| quote!(.forever()));
         let store = if self.function.yields.is_some() { quote!(generator) } else { quote!(script) };
+        // A closure that is not made again would be lost.
+        let others: Vec<_> = others.iter().map(|index| slots[*index].clone()).collect();
+        let (mut places, mut closures) = (Vec::new(), TokenStream::new());
+        for refusal in refusals {
+            match refusal {
+                Refusal::Local(place) => places.push(place),
+                Refusal::Closure(index, is_for_all, span) => {
+                    let slot = &slots[index];
+                    let otherwise =
+                        (!is_for_all).then(|| quote!(.or(#slot.is_closure().negated())));
+                    closures.extend(quote_spanned! {near(span)=> co_rt::types_only! {
+                        let #slot_pattern = co_rt::probe_of!((&#made, co_rt::Named::<#hash>)).callee().slots(#shape);
+                        co_rt::holds::lent_closure(#slot.is_closure().and(#lends.lends()) #otherwise);
+                    }});
+                }
+            }
+        }
+        let is_function = |(loan, _): &(&Loan, _)| matches!(loan, Loan::Function(_));
+        let functions = borrower.loans.iter().zip(slots.clone()).filter(is_function);
+        let functions: Vec<_> = functions.map(|(_, slot)| slot).collect();
         let slots: Vec<_> = lent.iter().map(|(index, _)| slots[*index].clone()).collect();
 
         let answers =
             lent.into_iter().flat_map(|(_, lent)| [lent.is_repeatable, lent.has_to_be_lent]);
         let mut operands = vec![(Access::Value, call)];
-        operands.extend(answers.chain(refusals).map(|operand| (Access::None, operand)));
+        operands.extend(answers.chain(places).map(|operand| (Access::None, operand)));
         Expr::op(Shape::Other, span, operands, move |parts| {
             let (call, (answers, refusals)) = (&parts[0], parts[1..].split_at(2 * slots.len()));
             let (repeatable, needed) =
@@ -404,9 +471,11 @@ impl Spiller<'_> {
                     let is_owned = co_rt::probe_of!(#callee.machine()).is_unwind_safe();
                     co_rt::No #(.or(#slots.is_loan().and(is_owned.or(#needed))))*
                         #(.and(#slots.is_loan().negated().or(#repeatable)))*
+                        #(.and(#others.is_closure().negated()))*
+                        #(.and(#functions.is_loan().negated().or(#functions.is_closure())))*
                         .and(#callee)
                 });
-                #(#refusals)*
+                #(#refusals)* #closures
                 let (#machine, #loans) = #lends #forever.detach(#made, #shape);
                 let #kept = (#(#all,)*);
                 co_rt::types_only! { #witness = #lends; #kept_witness = #kept; }

@@ -13,6 +13,7 @@ mod defer;
 mod for_loop;
 mod heads;
 mod lending;
+mod lent_closures;
 mod named_iterators;
 mod obligations;
 mod operands;

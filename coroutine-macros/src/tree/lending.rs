@@ -39,8 +39,20 @@ pub enum Loan {
     Kept(Ident),
     /// This is evaluated again.
     Argument(Expr),
+    /// This closure is made again. The variable has the type of the one in the call.
+    Closure(Expr, usize, Ident),
+    /// This function or closure is named again.
+    Function(Expr),
     /// This place is borrowed again. The flag says that the child keeps a part of the expression.
     Receiver(Expr, bool),
+}
+
+impl Borrower {
+    pub fn closure_witnesses(&self) -> impl Iterator<Item = &Ident> {
+        self.loans.iter().filter_map(|loan| {
+            if let Loan::Closure(.., witness) = loan { Some(witness) } else { None }
+        })
+    }
 }
 
 impl Branch {

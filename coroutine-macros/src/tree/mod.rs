@@ -99,6 +99,8 @@ pub struct Local {
     pub closure: Option<bool>,
     /// It is a closure that was written without `move`, so it owns only what a call gives away.
     pub is_spent_by_call: bool,
+    /// It is the closure that stands for a closure parameter.
+    pub is_callback: bool,
 }
 
 impl Local {
@@ -122,6 +124,7 @@ impl Local {
             recipe: None,
             closure: None,
             is_spent_by_call: false,
+            is_callback: false,
         }
     }
 }

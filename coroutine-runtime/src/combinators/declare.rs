@@ -15,7 +15,7 @@ pub(super) use combinator;
 /// The methods of a `Script<W>` that wraps the one machine `M` in its field `branch`.
 macro_rules! script_of_branch {
     () => {
-        fn outline(outliner: &mut crate::script::Outliner<'_>) {
+        fn outline(outliner: &mut crate::script::Outliner) {
             M::outline(outliner);
         }
 

@@ -48,7 +48,7 @@ macro_rules! joins {
 
             driven_by!(($((Own, $index).0),*));
 
-            fn outline(outliner: &mut crate::script::Outliner<'_>) {
+            fn outline(outliner: &mut crate::script::Outliner) {
                 $($machine::outline(outliner);)*
             }
 
@@ -175,7 +175,7 @@ where
 
     driven_by!((Own, Own));
 
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+    fn outline(outliner: &mut crate::script::Outliner) {
         A::outline(outliner);
         B::outline(outliner);
     }

@@ -63,7 +63,7 @@ impl<W, M: Script<W>, L: List<Item = Branch<M>>> Script<W> for RaceAll<L> {
         unwind.resume();
     }
 
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+    fn outline(outliner: &mut crate::script::Outliner) {
         M::outline(outliner);
     }
 
@@ -129,7 +129,7 @@ impl<W, T, M: Script<W, Output = T>, L: List<Item = Joined<M, T>>> Script<W> for
         unwind.resume();
     }
 
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+    fn outline(outliner: &mut crate::script::Outliner) {
         M::outline(outliner);
     }
 

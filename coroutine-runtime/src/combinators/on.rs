@@ -230,7 +230,7 @@ where
         M::uses_frame()
     }
 
-    fn outline(outliner: &mut crate::script::Outliner<'_>) {
+    fn outline(outliner: &mut crate::script::Outliner) {
         M::outline(outliner);
     }
 

@@ -75,7 +75,7 @@ macro_rules! races {
 
             driven_by!(($((Own, $index).0),*));
 
-            fn outline(outliner: &mut crate::script::Outliner<'_>) {
+            fn outline(outliner: &mut crate::script::Outliner) {
                 $($generic::outline(outliner);)*
             }
 

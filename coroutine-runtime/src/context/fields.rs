@@ -15,6 +15,7 @@ use crate::collections::lists::Link;
 use crate::collections::map::Map;
 use crate::fault::{Ending, Fault};
 use crate::ids::CoroutineId;
+use crate::state::mail::Address;
 use crate::state::payloads::Letter;
 use crate::state::record::{Flag, Sleep};
 use crate::state::scopes::root_of;
@@ -164,6 +165,9 @@ pub(crate) struct Context {
     /// In that step: the running branch may be the one that waited for inherited events.
     pub(super) may_inherit: bool,
 
+    /// Mailboxes that were filled before their task's first step, and that it has not asked for yet.
+    pub(super) early_mail: Vec<Address>,
+
     pub(super) lookahead: Lookahead,
     /// Scratch space.
     pub(super) selected: Vec<Handle>,
@@ -208,6 +212,7 @@ impl Context {
             notes: Notes::default(),
             inherited: Map::default(),
             may_inherit: false,
+            early_mail: Vec::new(),
             lookahead: Lookahead::default(),
             selected: Vec::new(),
         }

@@ -17,6 +17,7 @@ pub(crate) mod armed;
 pub(crate) mod branches;
 mod control;
 mod directing;
+mod early;
 pub(crate) mod fields;
 pub(crate) mod lookahead;
 pub(crate) mod nested;

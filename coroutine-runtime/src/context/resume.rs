@@ -201,6 +201,7 @@ impl Context {
         }
         let root = root_of(record.serial());
         self.hear(root);
+        self.stop_keeping_events(root);
         let events = &self.state.events;
         let repair = events.scopes.repair(root);
         self.has_news = repair.is_some() || events.scopes.woken(root).next().is_some();
@@ -343,7 +344,9 @@ impl Context {
     /// Tidies the scopes of a task after its step. Gives whether a branch has been woken since its
     /// turn, and whether the task can do without set-up at its next step.
     fn review_root(&mut self, has_branches: bool) -> (bool, bool) {
-        let (root, events) = (self.root().id, &mut self.state.events);
+        let root = self.root().id;
+        self.drop_early_mail(root);
+        let events = &mut self.state.events;
         if !has_branches || events.scopes.repair(root) == Some(Repair::Inherited) {
             self.inherited.drain().for_each(|(_, scope)| events.close(scope));
             events.scopes.set_repair(root, None);
@@ -411,6 +414,7 @@ impl Context {
         // A resume that has been set aside has yet to see what this one has woken.
         if self.nesting == 0 {
             self.state.events.scopes.clear_log();
+            self.early_mail.clear();
         }
         self.notes.clear(&mut self.state.events.mail);
     }

@@ -177,6 +177,7 @@ impl Context {
     /// A script that has taken an event has no use for that or older ones in any of its scopes.
     fn discard_through(&mut self, channel: u64, letter: Letter) {
         self.is_dirty = true;
+        self.ask_for_early_mail(channel);
         for scope in once(self.root().id).chain(self.path.iter().map(|entry| entry.id)) {
             self.state.events.mail.discard_through((scope, channel), letter.sequence());
         }
@@ -216,6 +217,7 @@ impl Context {
     pub fn subscribe(&mut self, channel: u64) {
         if self.is_alive() {
             self.interrupt();
+            self.ask_for_early_mail(channel);
             let (scope, since) = (self.open_path(), self.state.settings.next_sequence);
             self.state.events.subscribe(self.current, scope, channel, 1, since);
         }

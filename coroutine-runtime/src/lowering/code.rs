@@ -51,7 +51,7 @@ impl<F: Fn() -> P, P: AnyStep> Code for F {
 
 #[inline(always)]
 pub fn script_step<S, W, X, L, F>(
-    _: PhantomData<(S, W)>,
+    _: PhantomData<(S, W, L)>,
     _: PhantomData<X>,
     _: F,
 ) -> ScriptStep<S, W, X, L>
@@ -76,7 +76,7 @@ where
 
 #[inline(always)]
 pub fn generator_step<S, C, Y, X, L, F>(
-    _: PhantomData<(S, C, Y)>,
+    _: PhantomData<(S, C, Y, L)>,
     _: PhantomData<X>,
     _: F,
 ) -> GeneratorStep<S, C, Y, X, L>

@@ -33,7 +33,7 @@ pub trait State<W>: Sized {
     /// The name under which each line of the outline is saved, one to a line.
     const SAVED_NAMES: &str = "";
 
-    fn outline_children(_: &mut Outliner<'_>) {}
+    fn outline_children(_: &mut Outliner) {}
 
     /// `Finished`, or else `Panicked`.
     fn ended(finished: bool) -> Self;
@@ -267,8 +267,8 @@ where
         ((self.code.1)(output).failure)(output)
     }
 
-    fn outline(outliner: &mut Outliner<'_>) {
-        if outliner(&S::FUNCTION, S::SAVED_NAMES) {
+    fn outline(outliner: &mut Outliner) {
+        if outliner.functions.insert(typeid::of::<S>(), (S::FUNCTION, S::SAVED_NAMES)).is_none() {
             S::outline_children(outliner);
         }
     }

@@ -41,7 +41,10 @@ pub use core::option::Option::{self, None, Some};
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
-pub use lending::{BorrowingGenerator, BorrowingScript, Condition, Named, Owned, WithLoans, until};
+pub use lending::{
+    BorrowingGenerator, BorrowingScript, Condition, LentClosure, Named, OwnClosure, Owned,
+    WithLoans, generator_with_closures, script_with_closures, until,
+};
 pub use machine::{Abilities, Broken, Child, Position, State, generator, script, unit_abilities};
 pub use probe::probe;
 pub use requirement::holds;
@@ -195,6 +198,17 @@ pub fn touch<T: ?Sized>(_: &T) {}
 #[inline(always)]
 pub fn next<I: Iterator>(mut items: I) -> Option<I::Item> {
     items.next()
+}
+
+/// For a closure that can be lent, and a parameter before it. They drop in the other order.
+#[inline(always)]
+pub fn drop_in_any_order<T, F>(_: &T, _: &F) {
+    const {
+        assert!(
+            !(core::mem::needs_drop::<T>() && core::mem::needs_drop::<F>()),
+            "this closure owns a value with a destructor, and so does an earlier parameter: make the closure the first parameter"
+        );
+    }
 }
 
 pub fn same_type<T>(_: &T, _: &T) {}

@@ -22,7 +22,7 @@ use super::cursor::{
 };
 use super::exit::{Exit, Outcome, Success};
 use super::held::Saved;
-use super::lending::{Lends, Named, WithLoans};
+use super::lending::{Lends, Loan, Named, WithLoans};
 use super::parts::Emptiable;
 use super::savable::{Draining, Savable};
 use super::table::Table;
@@ -141,7 +141,7 @@ questions! {
         3 [T] T => No = No;
     }
     callee {
-        0 [L, M, const NAME: u32] (&WithLoans<L, M, NAME>, Named<NAME>) => Lends<L, M> = Lends::default();
+        0 [L: Loan, M, const NAME: u32] (&WithLoans<L, M, NAME>, Named<NAME>) => Lends<L, M> = Lends::default();
         1 [T] T => No = No;
     }
     peel {

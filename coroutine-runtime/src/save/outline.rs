@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::registry::Registry;
 use crate::lowering::{Function, find_site};
+use crate::script::Outliner;
 
 /// Each yield at which a build can save. Keep it, in any serde format, with each build that ships.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,12 +49,17 @@ impl<W: 'static> Registry<W> {
     pub fn outline(&self) -> Outline {
         let mut outline = BTreeMap::new();
         for entry in self.functions() {
-            let all: &mut BTreeSet<_> = outline.entry(entry.key.clone()).or_default();
-            (entry.outline)(&mut |Function(name, file, _, lines), saved_names| {
+            let mut outliner = Outliner::default();
+            (entry.outline)(&mut outliner);
+            let coroutine = |(Function(name, file, _, lines), saved_names): (_, &str)| {
                 let yields = lines.iter().copied().zip(saved_names.split('\n').map(String::from));
                 let yields = yields.filter(|(_, name)| !name.is_empty()).collect();
-                all.insert(Coroutine { name: (*name).into(), file: (*file).into(), yields })
-            });
+                Coroutine { name: name.into(), file: file.into(), yields }
+            };
+            outline.insert(
+                entry.key.clone(),
+                outliner.functions.into_values().map(coroutine).collect(),
+            );
         }
         Outline(outline)
     }

@@ -69,7 +69,7 @@ impl<W, M: Script<W> + Clone> Script<W> for Recoverable<M> {
         self.machine.failure(output)
     }
 
-    fn outline(outliner: &mut Outliner<'_>) {
+    fn outline(outliner: &mut Outliner) {
         M::outline(outliner);
     }
 }

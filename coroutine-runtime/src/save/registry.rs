@@ -57,7 +57,7 @@ pub(super) struct Entry<W> {
     pub place: fn(Box<dyn Any>, &mut Pools<W>, Location),
     /// Is given the text of a state that was refused.
     pub recover: Option<Recover>,
-    pub outline: fn(&mut Outliner<'_>),
+    pub outline: fn(&mut Outliner),
 }
 
 impl<W: 'static> Entry<W> {

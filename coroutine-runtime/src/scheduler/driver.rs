@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use core::any::TypeId;
 
 use super::pool::{Entry, Pools};
+use super::wrapper::{Marks, NoWrapper, StepWrapper};
 use crate::collections::bits::{ones, take_lowest};
 use crate::collections::places::{fill, put};
 use crate::combinators::stray::{self, Stray};
@@ -27,6 +28,9 @@ pub(super) struct Driver<W> {
     last_pool: u16,
     handler: Option<Handler<W>>,
     step_hook: Option<StepHook<W>>,
+    /// [`resume_singly`](Self::resume_singly) for the engine's wrapper.
+    resume_wrapped: fn(&mut Self, &mut W, bool),
+    marks: Marks,
     /// The coroutine that is being cleaned up, and the name of its machine.
     cleaning: Option<(Location, &'static str)>,
     /// The fault for the panic that is unwinding, but for its payload.
@@ -52,7 +56,18 @@ impl<W: 'static> Driver<W> {
     pub fn new(state: State) -> Self {
         let (pools, handler, step_hook, cleaning, unwinding) = Default::default();
         let frame = Frame::new(Context::new(state));
-        Self { frame, pools, last_pool: 0, handler, step_hook, cleaning, unwinding }
+        let (resume_wrapped, marks) = (Self::resume_singly::<NoWrapper>, Marks::default());
+        Self {
+            frame,
+            pools,
+            last_pool: 0,
+            handler,
+            step_hook,
+            resume_wrapped,
+            marks,
+            cleaning,
+            unwinding,
+        }
     }
 
     #[inline(always)]
@@ -92,6 +107,10 @@ impl<W: 'static> Driver<W> {
 
     pub fn set_step_hook(&mut self, hook: StepHook<W>) {
         self.step_hook = Some(hook);
+    }
+
+    pub fn set_step_wrapper<E: StepWrapper<W>>(&mut self) {
+        self.resume_wrapped = Self::resume_singly::<E>;
     }
 
     /// Adds a coroutine while none is running.
@@ -165,8 +184,10 @@ impl<W: 'static> Driver<W> {
                     self.context_mut().release_claim();
                     self.context_mut().show_shared_time();
                 }
-                (Source::Paced(_), _) => self.resume_singly(world, true),
-                (_, Some(_)) => self.resume_singly(world, false),
+                (Source::Paced(_), None) => self.resume_singly::<NoWrapper>(world, true),
+                (source, Some(_)) => {
+                    (self.resume_wrapped)(self, world, matches!(source, Source::Paced(_)))
+                }
                 (Source::Pool(pool), _) => {
                     next = self.pools.get_mut(pool).resume(world, &mut self.frame, work)
                 }
@@ -197,7 +218,7 @@ impl<W: 'static> Driver<W> {
     }
 
     /// Resumes a claim task by task, with what has to be done between them.
-    fn resume_singly(&mut self, world: &mut W, is_paced: bool) {
+    fn resume_singly<E: StepWrapper<W>>(&mut self, world: &mut W, is_paced: bool) {
         let (frame, pools) = (&mut self.frame, self.pools.entries());
         let mut rest = frame.context().claimed();
         while rest.mask != 0 {
@@ -208,8 +229,11 @@ impl<W: 'static> Driver<W> {
             if is_paced {
                 frame.context_mut().show_clocks(&record);
             }
-            entry.resume_one()(entry, world, frame, task.position, record.index());
-            if let Some(hook) = self.step_hook {
+            let mark = if E::HAS_MARKS { self.marks.of(&record) } else { &mut None };
+            let needs_hook = E::wrap(world, mark, |world| {
+                entry.resume_one()(entry, world, frame, task.position, record.index());
+            });
+            if needs_hook && let Some(hook) = self.step_hook {
                 frame.context_mut().call_between_steps(task.position, true);
                 hook(world, frame);
                 frame.context_mut().call_between_steps(task.position, false);

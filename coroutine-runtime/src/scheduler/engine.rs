@@ -3,8 +3,10 @@
 use alloc::boxed::Box;
 
 use super::public::Scheduler;
+use super::wrapper::StepWrapper;
+use crate::combinators::Channel;
 use crate::frame::Frame;
-use crate::ids::Owner;
+use crate::ids::{CoroutineId, Owner};
 
 impl<W: 'static> Scheduler<W> {
     /// Has `hook` called at least once before and after each step, so that an engine can pass on
@@ -13,6 +15,11 @@ impl<W: 'static> Scheduler<W> {
     /// resumed one by one, which is slower for crowds.
     pub fn set_step_hook(&mut self, hook: fn(&mut W, &mut Frame<W>)) {
         self.driver_mut().set_step_hook(hook);
+    }
+
+    /// Has `E` put around each step, from when there is a step hook.
+    pub fn set_step_wrapper<E: StepWrapper<W>>(&mut self) {
+        self.driver_mut().set_step_wrapper::<E>();
     }
 
     /// Calls that hook now, so that a snapshot has what it passes on.
@@ -29,5 +36,13 @@ impl<W: 'static> Scheduler<W> {
     /// [Holds](Self::hold) these owners, and releases those of the last call.
     pub fn set_disabled_owners(&mut self, owners: impl IntoIterator<Item = Owner>) {
         self.context_mut().set_disabled(&owners.into_iter().collect::<alloc::vec::Vec<_>>());
+    }
+}
+
+impl<W> Frame<W> {
+    /// Keeps the events on `channel` for a coroutine that has just been spawned. It gets them if it
+    /// waits on that channel, or subscribes to it, in its first step.
+    pub fn keep_events_for<T>(&mut self, id: CoroutineId, channel: Channel<T>) {
+        self.context_mut().keep_events_for(id, channel.number());
     }
 }

@@ -13,9 +13,11 @@ mod spawning;
 mod steps;
 #[cfg(target_has_atomic = "ptr")]
 mod thread_safe;
+mod wrapper;
 
 pub use public::Scheduler;
 pub use skip::Skipped;
 pub use snapshot::Snapshot;
 #[cfg(target_has_atomic = "ptr")]
 pub use thread_safe::{NotThreadSafe, SyncSnapshot, ThreadSafe};
+pub use wrapper::StepWrapper;

@@ -97,6 +97,12 @@ impl Yes {
         Captured(value())
     }
 
+    /// A use of a local by value, in a closure that is made again at each resume.
+    #[inline(always)]
+    pub fn read<T: Copy>(self, place: &T) -> T {
+        *place
+    }
+
     #[inline(always)]
     pub fn capture<T: Copy>(self, local: &T) -> Captured<T> {
         Captured(*local)
@@ -106,6 +112,11 @@ impl Yes {
 impl No {
     pub fn constant<T, R>(self, _: impl FnOnce() -> T, promoted: impl FnOnce() -> R) -> R {
         promoted()
+    }
+
+    /// That closure is then not lent.
+    pub fn read<T>(self, _: &T) -> T {
+        crate::lowering::never()
     }
 
     #[inline(always)]

@@ -26,6 +26,14 @@ use crate::wait::Wait;
 /// A generated machine that takes the loans `L`. No other crate can name this trait.
 pub trait Takes<L> {
     fn is_finished(&self) -> bool;
+
+    #[inline(always)]
+    fn drop_closures(&mut self) {}
+
+    #[inline(always)]
+    fn has_closures(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Code<State: State<W>>, G, W> Takes<F::Loans> for Machine<F, G, W> {
@@ -75,10 +83,11 @@ impl<A, B, M: Takes<(A, B)> + RefUnwindSafe> Detached<(A, B)> for M {}
 /// `machine`, under a type that differs in its lifetimes at most.
 #[inline(always)]
 pub(super) fn relend<K, L, A: Detached<K>, B: Detached<L>>(machine: &mut A) -> &mut B {
-    assert!(typeid::of::<A>() == typeid::of::<B>());
+    assert!(typeid::of::<A>() == typeid::of::<B>() && !machine.has_closures());
     #[allow(unsafe_code)]
-    // SAFETY: Both are the same `Machine` but for lifetimes. Its closures capture nothing, so its
-    // only data is its state. That is `'static` in both, so it is of one type.
+    // SAFETY: Both are the same `Machine` but for lifetimes. Its code captures nothing, and it has
+    // no closure of its caller's and never gets one, so its only data is its state.
+    // That is `'static` in both, so it is of one type.
     unsafe {
         &mut *core::ptr::from_mut(machine).cast()
     }
@@ -86,7 +95,8 @@ pub(super) fn relend<K, L, A: Detached<K>, B: Detached<L>>(machine: &mut A) -> &
 
 /// The same by value.
 #[inline(always)]
-pub(super) fn detach<K, L, A: Detached<K>, B: Detached<L>>(machine: A) -> B {
+pub(super) fn detach<K, L, A: Detached<K>, B: Detached<L>>(mut machine: A) -> B {
+    machine.drop_closures();
     let mut machine = ManuallyDrop::new(machine);
     #[allow(unsafe_code)]
     // SAFETY: The original is neither used nor dropped again.

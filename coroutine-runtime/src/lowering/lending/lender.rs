@@ -146,7 +146,11 @@ impl<L: Loans, M> Lends<L, M> {
     }
 
     #[inline(always)]
-    pub fn detach<K, A, S, const NAME: u32>(&self, call: WithLoans<K, A, NAME>, _shape: S) -> (M, K)
+    pub fn detach<K: Loan, A, S, const NAME: u32>(
+        &self,
+        call: WithLoans<K, A, NAME>,
+        _shape: S,
+    ) -> (M, K::Stored)
     where
         // rustc quotes the next line if the bound is not met.
         A: Detached<K>, // the child keeps a borrow of a loan across a yield: have it keep a copy or an index

@@ -9,12 +9,17 @@
 
 mod branches;
 mod cast;
+mod closures;
 mod fields;
 mod lender;
 mod slots;
+mod with_closures;
 mod with_loans;
 
 pub use branches::{Condition, until};
 pub use cast::Owned;
+pub use closures::LentClosure;
 pub use lender::{Lends, Named};
+pub use slots::Loan;
+pub use with_closures::{OwnClosure, generator_with_closures, script_with_closures};
 pub use with_loans::{BorrowingGenerator, BorrowingScript, WithLoans};

@@ -5,57 +5,84 @@ use core::marker::PhantomData;
 use crate::lowering::never;
 use crate::lowering::verdict::{No, Yes};
 
-/// A list of loans.
-pub trait Loans: Default {
-    /// A list with a [`Slot`] for each.
-    type Slots: Default;
-
-    fn try_clone(&self) -> Option<Self>;
-}
-
-/// One of them.
+/// One loan, or a list of them.
 pub trait Loan: Default {
     type IsLoan: Default;
+    type IsClosure: Default;
+    /// What a machine that no parent lends to keeps of it between resumes.
+    type Stored;
 
-    fn try_clone(&self) -> Option<Self> {
+    fn take(stored: &mut Self::Stored) -> Self;
+
+    fn put_back(&mut self, stored: &mut Self::Stored);
+
+    fn try_clone(_: &Self::Stored) -> Option<Self::Stored> {
         None
     }
 }
 
+/// A list of loans.
+pub trait Loans: Loan {
+    /// A list with a [`Slot`] for each.
+    type Slots: Default;
+}
+
 impl Loans for () {
     type Slots = ();
-
-    fn try_clone(&self) -> Option<()> {
-        Some(())
-    }
 }
 
 impl<A: Loan, B: Loans> Loans for (A, B) {
     type Slots = (Slot<A>, B::Slots);
-
-    fn try_clone(&self) -> Option<Self> {
-        Some((self.0.try_clone()?, self.1.try_clone()?))
-    }
 }
 
-impl Loan for () {
+impl<A: Loan, B: Loan> Loan for (A, B) {
     type IsLoan = No;
+    type IsClosure = No;
+    type Stored = (A::Stored, B::Stored);
 
-    fn try_clone(&self) -> Option<()> {
-        Some(())
+    #[inline(always)]
+    fn take(stored: &mut Self::Stored) -> Self {
+        (A::take(&mut stored.0), B::take(&mut stored.1))
+    }
+
+    #[inline(always)]
+    fn put_back(&mut self, stored: &mut Self::Stored) {
+        self.0.put_back(&mut stored.0);
+        self.1.put_back(&mut stored.1);
+    }
+
+    fn try_clone(stored: &Self::Stored) -> Option<Self::Stored> {
+        Some((A::try_clone(&stored.0)?, B::try_clone(&stored.1)?))
     }
 }
 
-impl<T: ?Sized> Loan for Option<&T> {
-    type IsLoan = Yes;
+macro_rules! stored_as_they_are {
+    ($([$($generics:tt)*] $ty:ty, $is_loan:ty $(, $copy:ident)?;)*) => {$(
+        impl<$($generics)*> Loan for $ty {
+            type IsLoan = $is_loan;
+            type IsClosure = No;
+            type Stored = Self;
 
-    fn try_clone(&self) -> Option<Self> {
-        Some(*self)
-    }
+            #[inline(always)]
+            fn take(stored: &mut Self) -> Self {
+                core::mem::take(stored)
+            }
+
+            #[inline(always)]
+            fn put_back(&mut self, stored: &mut Self) {
+                *stored = core::mem::take(self);
+            }
+
+            $(fn try_clone($copy: &Self) -> Option<Self> {
+                Some(*$copy)
+            })?
+        }
+    )*};
 }
-
-impl<T: ?Sized> Loan for Option<&mut T> {
-    type IsLoan = Yes;
+stored_as_they_are! {
+    [] (), No, nothing;
+    [T: ?Sized] Option<&T>, Yes, shared;
+    [T: ?Sized] Option<&mut T>, Yes;
 }
 
 #[derive(Default)]
@@ -64,6 +91,11 @@ pub struct Slot<L>(PhantomData<L>);
 impl<L: Loan> Slot<L> {
     #[inline(always)]
     pub fn is_loan(&self) -> L::IsLoan {
+        Default::default()
+    }
+
+    #[inline(always)]
+    pub fn is_closure(&self) -> L::IsClosure {
         Default::default()
     }
 }

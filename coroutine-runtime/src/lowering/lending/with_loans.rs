@@ -1,10 +1,12 @@
 //! What a function with reference parameters returns.
 
 use alloc::string::String;
+use core::fmt::{self, Debug};
+use core::hash::{Hash, Hasher};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::cast::Takes;
-use super::slots::Loans;
+use super::slots::Loan;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
 use crate::script::{NotClone, Script, described_by};
@@ -36,40 +38,87 @@ pub trait BorrowingGenerator<C: for<'a> Context<'a>, L>: Coroutine<C> + Takes<L>
 }
 
 /// A machine `M`, and the references that it was called with. `NAME` is a hash of its function's.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use = "a coroutine does nothing until it is resumed, or given to `yield_from!`, `spawn` or `start`"]
-pub struct WithLoans<L, M, const NAME: u32> {
+pub struct WithLoans<L: Loan, M, const NAME: u32> {
     pub(super) machine: M,
-    pub(super) loans: L,
+    pub(super) loans: L::Stored,
 }
 
-impl<L, M, const NAME: u32> WithLoans<L, M, NAME> {
+impl<L: Loan, M, const NAME: u32> WithLoans<L, M, NAME> {
     #[inline(always)]
-    pub fn new(loans: L, machine: M) -> Self {
+    pub fn new(loans: L::Stored, machine: M) -> Self {
         Self { machine, loans }
+    }
+
+    #[inline(always)]
+    fn lend<T>(&mut self, step: impl FnOnce(&mut M, &mut L) -> T) -> T {
+        let mut lent = Lent(L::take(&mut self.loans), &mut self.loans);
+        step(&mut self.machine, &mut lent.0)
+    }
+}
+
+/// The loans of one step, which are put back however that is left.
+struct Lent<'a, L: Loan>(L, &'a mut L::Stored);
+
+impl<L: Loan> Drop for Lent<'_, L> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.put_back(self.1);
+    }
+}
+
+impl<L: Loan<Stored: Clone>, M: Clone, const NAME: u32> Clone for WithLoans<L, M, NAME> {
+    fn clone(&self) -> Self {
+        Self { machine: self.machine.clone(), loans: self.loans.clone() }
+    }
+}
+
+impl<L: Loan<Stored: Debug>, M: Debug, const NAME: u32> Debug for WithLoans<L, M, NAME> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { machine, loans } = self;
+        f.debug_struct("WithLoans").field("machine", machine).field("loans", loans).finish()
+    }
+}
+
+impl<L: Loan<Stored: PartialEq>, M: PartialEq, const NAME: u32> PartialEq
+    for WithLoans<L, M, NAME>
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.machine == other.machine && self.loans == other.loans
+    }
+}
+
+impl<L: Loan<Stored: Eq>, M: Eq, const NAME: u32> Eq for WithLoans<L, M, NAME> {}
+
+impl<L: Loan<Stored: Hash>, M: Hash, const NAME: u32> Hash for WithLoans<L, M, NAME> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.machine, &self.loans).hash(hasher);
     }
 }
 
 // On the machine, these two traits stand for something else. See `cast.rs`.
-impl<L: UnwindSafe, M, const NAME: u32> UnwindSafe for WithLoans<L, M, NAME> {}
-impl<L: RefUnwindSafe, M, const NAME: u32> RefUnwindSafe for WithLoans<L, M, NAME> {}
+impl<L: Loan<Stored: UnwindSafe>, M, const NAME: u32> UnwindSafe for WithLoans<L, M, NAME> {}
+impl<L: Loan<Stored: RefUnwindSafe>, M, const NAME: u32> RefUnwindSafe for WithLoans<L, M, NAME> {}
 
-impl<W, L: Loans, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithLoans<L, M, NAME> {
+impl<W, L: Loan, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithLoans<L, M, NAME> {
     type Output = M::Output;
 
     #[inline(always)]
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
-        self.machine.step_with(&mut self.loans, world, frame)
+        self.lend(
+            #[inline(always)]
+            |machine, loans| machine.step_with(loans, world, frame),
+        )
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.machine.stop_with(&mut self.loans, world, frame);
+        self.lend(|machine, loans| machine.stop_with(loans, world, frame));
     }
 
     described_by!(machine: M);
 
     fn try_clone(&self) -> Result<Self, NotClone> {
-        let loans = self.loans.try_clone().ok_or(NotClone(self.name()))?;
+        let loans = L::try_clone(&self.loans).ok_or(NotClone(self.name()))?;
         Ok(Self { machine: self.machine.try_clone()?, loans })
     }
 
@@ -86,7 +135,7 @@ impl<W, L: Loans, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithL
     }
 }
 
-impl<C: for<'a> Context<'a>, L, M: BorrowingGenerator<C, L>, const NAME: u32> Coroutine<C>
+impl<C: for<'a> Context<'a>, L: Loan, M: BorrowingGenerator<C, L>, const NAME: u32> Coroutine<C>
     for WithLoans<L, M, NAME>
 {
     type Yield = M::Yield;
@@ -94,7 +143,10 @@ impl<C: for<'a> Context<'a>, L, M: BorrowingGenerator<C, L>, const NAME: u32> Co
 
     #[inline(always)]
     fn resume(&mut self, input: <C as Context<'_>>::Input) -> CoroutineState<M::Yield, M::Return> {
-        self.machine.resume_with(&mut self.loans, input)
+        self.lend(
+            #[inline(always)]
+            |machine, loans| machine.resume_with(loans, input),
+        )
     }
 
     fn diagram(&self) -> Option<String> {
@@ -102,7 +154,7 @@ impl<C: for<'a> Context<'a>, L, M: BorrowingGenerator<C, L>, const NAME: u32> Co
     }
 }
 
-impl<L, M: BorrowingGenerator<(), L>, const NAME: u32> Iterator for WithLoans<L, M, NAME> {
+impl<L: Loan, M: BorrowingGenerator<(), L>, const NAME: u32> Iterator for WithLoans<L, M, NAME> {
     type Item = M::Yield;
 
     #[inline(always)]
@@ -115,17 +167,19 @@ impl<L, M: BorrowingGenerator<(), L>, const NAME: u32> Iterator for WithLoans<L,
 mod saving {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::WithLoans;
+    use super::{Loan, WithLoans};
     use crate::lowering::reader::read;
 
-    impl<L: Serialize, M: Serialize, const NAME: u32> Serialize for WithLoans<L, M, NAME> {
+    impl<L: Loan<Stored: Serialize>, M: Serialize, const NAME: u32> Serialize
+        for WithLoans<L, M, NAME>
+    {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             (&self.loans, &self.machine).serialize(serializer)
         }
     }
 
-    impl<'de, L: Deserialize<'static>, M: Deserialize<'static>, const NAME: u32> Deserialize<'de>
-        for WithLoans<L, M, NAME>
+    impl<'de, L: Loan<Stored: Deserialize<'static>>, M: Deserialize<'static>, const NAME: u32>
+        Deserialize<'de> for WithLoans<L, M, NAME>
     {
         fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
             let (loans, machine) = read(from)?;

@@ -5,10 +5,10 @@ use bevy_ecs::prelude::*;
 use coroutine_bevy::prelude::*;
 use divan::Bencher;
 
-const SIZES: [u32; 3] = [100, 10_000, 1_000_000];
+pub const SIZES: [u32; 3] = [100, 10_000, 1_000_000];
 
 #[derive(Component)]
-struct Height(u32);
+pub struct Height(pub u32);
 
 #[co::coroutine]
 fn rise(#[context] world: &mut World, entity: Entity) {
@@ -18,12 +18,12 @@ fn rise(#[context] world: &mut World, entity: Entity) {
     }
 }
 
-fn time(bencher: Bencher, size: u32, start: fn(&mut EntityCommands), mut app: App) {
-    app.add_plugins((bevy_time::TimePlugin, CoroutinePlugin));
+pub fn time(bencher: Bencher, size: u32, start: fn(&mut EntityCommands), mut app: App) {
+    app.add_plugins((bevy_time::TimePlugin, CoroutinePlugin)).update();
     (0..size).for_each(|_| start(&mut app.world_mut().commands().spawn(Height(0))));
     app.world_mut().flush();
     // One tick starts at most 65,536.
-    (0..2).for_each(|_| app.update());
+    (0..3).for_each(|_| app.update());
     let world = app.world_mut();
     assert!(world.query::<&Height>().iter(world).all(|height| height.0 > 0));
     bencher.bench_local(|| app.update());
@@ -62,8 +62,4 @@ fn exclusive_system(bencher: Bencher, size: u32) {
         entities.iter().for_each(|&entity| world.get_mut::<Height>(entity).unwrap().0 += 1);
     });
     time(bencher, size, |_| {}, app);
-}
-
-fn main() {
-    divan::main();
 }
