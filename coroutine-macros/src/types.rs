@@ -59,7 +59,7 @@ pub fn first_argument(ty: &Type) -> Option<&Type> {
     }
 }
 
-fn is_scalar(ty: &Type) -> bool {
+pub fn is_scalar(ty: &Type) -> bool {
     last_segment(ty).is_some_and(|segment| lists(SCALARS, &segment.ident))
 }
 

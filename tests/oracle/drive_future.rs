@@ -35,5 +35,5 @@ fn drive(future: impl Future<Output = i32>, limit: usize) -> usize {
 
 macro_rules! future { ($($function:tt)*) => { async $($function)* }; }
 fn pause(n: i32) -> i32 { n }
-borrowers!(future, peeker, adder, walker, counter, grow);
-borrowers!(future, script_peeker, script_adder, script_walker, script_counter, script_grow);
+borrowers!(future, peeker, adder, walker, counter, grow, each, speller);
+borrowers!(future, script_peeker, script_adder, script_walker, script_counter, script_grow, script_each, script_speller);

@@ -37,5 +37,5 @@ fn pause<T: Pause>(n: i32) -> T { T::of(n) }
 trait Pause { fn of(n: i32) -> Self; }
 impl Pause for i32 { fn of(n: i32) -> i32 { n } }
 impl Pause for Wait { fn of(n: i32) -> Wait { wait(n) } }
-borrowers!(generator, peeker, adder, walker, counter, grow);
-borrowers!(script, script_peeker, script_adder, script_walker, script_counter, script_grow);
+borrowers!(generator, peeker, adder, walker, counter, grow, each, speller);
+borrowers!(script, script_peeker, script_adder, script_walker, script_counter, script_grow, script_each, script_speller);

@@ -31,6 +31,7 @@ struct World { total: i32 }
 impl Guard {
     fn peek(&self) -> i32 { log!("peek {}", self.0); 4 }
     fn add(&mut self, n: i32) -> i32 { log!("add {} {n}", self.0); self.0 += 1000; 5 }
+    fn name(&self) -> &str { log!("name {}", self.0); &"abc"[roll(3) as usize..] }
     fn spend(self) -> i32 { log!("spend {}", self.0); 6 }
 }
 
@@ -93,11 +94,13 @@ impl std::ops::Index<usize> for Fake {
 
 /// Declares the children that borrow, with `define!` for each function.
 macro_rules! borrowers {
-    ($define:ident, $peeker:ident, $adder:ident, $walker:ident, $counter:ident, $grow:ident) => {
+    ($define:ident, $peeker:ident, $adder:ident, $walker:ident, $counter:ident, $grow:ident, $each:ident, $speller:ident) => {
         $define! { fn $peeker(guard: &Guard, n: i32) -> i32 { if n % 3 != 0 { yield_!(pause(n)); } guard.peek() } }
         $define! { fn $adder(guard: &mut Guard, own: Guard) -> i32 { yield_from!(guard.$grow(1)); yield_from!($peeker(&own, 1)) } }
         $define! { fn $walker(guards: &[Guard]) -> i32 { for guard in guards { yield_from!($peeker(guard, roll(3))); } 7 } }
         $define! { fn $counter(count: &mut i32) -> i32 { *count += 1; yield_!(pause(*count)); *count %= 50; 8 } }
+        $define! { fn $each(n: i32, mut act: impl FnMut(i32) -> i32) -> i32 { let own = Guard(act(n)); yield_!(pause(n)); act(own.peek()) } }
+        $define! { fn $speller(text: &str) -> i32 { for letter in text.chars() { yield_!(pause(letter as i32)); } 9 } }
         impl Guard { $define! { fn $grow(&mut self, n: i32) -> i32 { yield_!(pause(n)); self.add(n) } } }
     };
 }

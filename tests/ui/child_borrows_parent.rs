@@ -26,4 +26,9 @@ fn lends_the_world_twice(#[context] game: &mut Game) {
     yield_from!(say(&game.name));
 }
 
+#[co::coroutine]
+fn lends_to_a_list(#[context] _: &mut Game, lines: Vec<String>) {
+    yield_from!(join_all(lines.iter().map(|line| say(line))));
+}
+
 fn main() {}

@@ -10,4 +10,13 @@ fn play(#[context] _: &mut ()) {
     drop(sound);
 }
 
+#[co::coroutine]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+fn saved(#[context] _: &mut (), since: std::time::Instant) {
+    let _music = Box::new(Sound);
+    yield_!();
+    yield_from!(play());
+    _ = since.elapsed();
+}
+
 fn main() {}

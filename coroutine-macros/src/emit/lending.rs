@@ -247,6 +247,7 @@ impl<'a> Emitter<'a> {
             false => (quote!(driver), quote!(#world), quote!(resume), Some(quote!(#world,))),
         };
         let span = near(self.graph.pieces[self.piece].span);
+        let resume = crate::tokens::located(resume, span);
         let resume = quote_spanned!(span=> #lends.#resume(#machine, #given, #world #frame, #stops));
         let give = self.give(borrower, &own, receiver.as_ref(), &resume);
         quote_spanned! {span=>

@@ -8,7 +8,7 @@ use syn::Pat;
 
 use super::Emitter;
 use super::lending::loan_place;
-use super::state::Field;
+use super::state::{Field, held, is_checked_as_bound};
 use crate::flow::{Event, PieceId, Use};
 use crate::layout::{Restore, ScopeId};
 use crate::pattern::{self, Pattern};
@@ -213,13 +213,18 @@ impl<'a> Emitter<'a> {
         let entry = |name: &Ident, value: TokenStream| {
             if *name == value.to_string() { quote!(#value,) } else { quote!(#name: #value,) }
         };
+        let child = hygienic("child");
+        let child = match self.graph.pieces[target].child_may_borrow {
+            true => quote_spanned!(span=> co_rt::lasting_child(#child)),
+            false => child.into_token_stream(),
+        };
         let mut own: TokenStream = variant
             .child
             .iter()
-            .map(|child| entry(&child.name, hygienic("child").into_token_stream()))
+            .map(|it| entry(&it.name, held(self.function, it, child.clone(), span)))
             .collect();
         let mut residents = TokenStream::new();
-        for &Field { ref name, scope, restore, .. } in variant.fields.iter().rev() {
+        for field @ &Field { ref name, scope, restore, .. } in variant.fields.iter().rev() {
             let value = match (restore, self.layout.at_exits.get(&(exit, scope))) {
                 (Restore::Lodged, _) => {
                     let (lends, place) = (self.lodging(target, scope), self.place(scope));
@@ -238,8 +243,22 @@ impl<'a> Emitter<'a> {
                     self.layout.carried[&scope].slots[slot].to_token_stream()
                 }
                 (Restore::Slot(_), _) => quote!(co_rt::Default::default()),
+                _ if self.may_hide_borrow(scope, exit) => {
+                    let local = self.shed(scope);
+                    quote_spanned!(span=> co_rt::lasting(#local))
+                }
                 _ => self.shed(scope),
             };
+            let is_new = match (restore, self.layout.at_exits.get(&(exit, scope))) {
+                (Restore::Slot(slot), Some(status)) => {
+                    status.held == Some(slot)
+                        || status.slots.contains(&slot) && self.fills_here(scope, slot)
+                }
+                (Restore::Slot(_), None) => false,
+                _ => restore == Restore::Lodged || self.is_set_before(scope, exit),
+            };
+            let span = self.local(scope).name.span();
+            let value = if is_new { held(self.function, field, value, span) } else { value };
             if restore == Restore::Resident { &mut residents } else { &mut own }
                 .extend(entry(name, value));
         }
@@ -262,6 +281,34 @@ impl<'a> Emitter<'a> {
         let store = tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span);
         let loans = self.return_loans(target);
         quote!(#checks #store #loans)
+    }
+
+    /// Whether the piece of `exit` gives the local a value, whose type is not known to be a scalar.
+    fn is_set_before(&self, scope: ScopeId, exit: usize) -> bool {
+        let (graph, local) = (self.graph, self.graph.scopes[scope].local);
+        let is_here = |node: usize| graph.nodes[node].piece == graph.nodes[exit].piece;
+        let is_declared =
+            is_here(graph.scopes[scope].nodes.start) && !self.program.parameters.contains(&local);
+        let is_assigned = |(node, how)| matches!(how, Use::Assign) && is_here(node);
+        (is_declared || !graph.scopes[scope].initialised && self.uses(scope).any(is_assigned))
+            && !self.local(scope).ty.as_ref().is_some_and(types::is_scalar)
+    }
+
+    /// Whether the present piece fills that slot.
+    fn fills_here(&self, scope: ScopeId, slot: usize) -> bool {
+        !self.layout.variants[self.piece].restores.contains(&(scope, Restore::Slot(slot)))
+    }
+
+    /// Whether that piece may have put a borrow that does not last into the local.
+    fn may_hide_borrow(&self, scope: ScopeId, exit: usize) -> bool {
+        let is_assigned = |(node, how): (usize, _)| {
+            matches!(how, Use::Assign)
+                && self.graph.nodes[node].piece == self.graph.nodes[exit].piece
+        };
+        let local = self.local(scope);
+        self.graph.scopes[scope].may_hide_borrow
+            && (self.is_set_before(scope, exit) || self.uses(scope).any(is_assigned))
+            && !local.ty.as_ref().is_some_and(types::is_scalar)
     }
 
     /// Refuses to serialise a `RangeInclusive` that this piece may have used up.
@@ -379,7 +426,8 @@ impl<'a> Emitter<'a> {
         place: &TokenStream,
         span: Span,
     ) -> Option<TokenStream> {
-        let is_due = !self.function.derives.is_empty() && self.checked.insert(field.ty.clone());
+        let is_due =
+            is_checked_as_bound(self.function, field) && self.checked.insert(field.ty.clone());
         is_due.then(|| match field.is_saved_array {
             true => quote_spanned!(span=> co_rt::check_items(&#place, needed_by_derive);),
             false => quote_spanned!(span=> needed_by_derive(&#place);),

@@ -220,7 +220,7 @@ fn construction(
         let context =
             if function.sent().is_some() { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state, #context, #step, #loans| { #body }))
+            co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #step, #loans| { #body }))
         };
     }
     let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
@@ -230,6 +230,6 @@ fn construction(
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state, #context, #frame, #step, #loans| { #body }), #abilities)
+        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #frame, #step, #loans| { #body }), #abilities)
     }
 }

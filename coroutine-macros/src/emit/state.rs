@@ -3,16 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::saved_names::{SavedNames, SavedVariant};
 use crate::flow::{Graph, Origin, PieceId};
-use crate::function::Function;
+use crate::function::{Function, Parameter};
 use crate::layout::{Layout, Restore, ScopeId};
-use crate::tokens::upper_camel_case;
+use crate::tokens::{near, upper_camel_case};
 use crate::tree::{Program, Role};
-use crate::types::lists;
+use crate::types::{is_scalar, lists};
 
 #[derive(Clone)]
 pub struct Field {
@@ -108,6 +108,28 @@ pub fn local_traits(function: &Function, private: &TokenStream) -> Vec<TokenStre
         _ => bound,
     };
     derived_traits(function, private).into_iter().map(of_local).collect()
+}
+
+/// The derives that have a test in the runtime's `held!`. The others are checked as bounds.
+const TESTS: [(&str, &str); 3] =
+    [("Serialize", "can_be_saved"), ("Deserialize", "can_be_loaded"), ("Clone", "can_be_cloned")];
+
+/// Whether `field` needs such a check.
+pub fn is_checked_as_bound(function: &Function, field: &Field) -> bool {
+    let tested = TESTS.iter().filter(|(derive, _)| function.derives(derive)).count();
+    function.derives.len() > tested || field.is_saved_array
+}
+
+/// `value`, on its way into `field`. An error is shown at `span`.
+pub fn held(function: &Function, field: &Field, value: TokenStream, span: Span) -> TokenStream {
+    let tests =
+        TESTS.iter().filter(|(derive, _)| function.derives(derive) && !field.is_saved_array);
+    let tests: Vec<_> = tests.map(|(_, test)| Ident::new(test, near(span))).collect();
+    if tests.is_empty() {
+        value
+    } else {
+        quote_spanned!(near(span)=> co_rt::held!(#value #(, #tests)*))
+    }
 }
 
 impl State {
@@ -257,9 +279,12 @@ impl State {
             .fields
             .iter()
             .zip(function.parameters.iter().filter(|p| !p.is_loan))
-            .map(|(Field { name, .. }, parameter)| {
-                let received = &parameter.received;
-                if name == received { quote!(#received) } else { quote!(#name: #received) }
+            .map(|(field @ Field { name, .. }, Parameter { received, ty, .. })| {
+                let mut value = received.to_token_stream();
+                if !is_scalar(ty) {
+                    value = held(function, field, value, received.span());
+                }
+                if *name == value.to_string() { value } else { quote!(#name: #value) }
             });
         self.variant(0, &quote!(), &quote!(#(#fields),*))
     }
@@ -339,8 +364,9 @@ impl State {
         let (resting, passing) = (listed(false, true), listed(false, false));
         let enums = quote!(#derive enum #name<#(#parameters),*> { #resting #running Finished, Panicked, #passing } #inner);
         let traits = local_traits(function, &quote!(co_rt));
-        let check =
-            (!traits.is_empty()).then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
+        let check = all()
+            .any(|field| is_checked_as_bound(function, field))
+            .then(|| quote!(fn needed_by_derive<T: #(#traits)+*>(_: &T) {}));
         let owned = self.owned(function, graph, &parameters);
         let feature = uses_serde.then(|| quote!(co_rt::require_serde_feature!();));
         let description = self.description(function, program, graph, &parameters, saved.as_ref());

@@ -11,7 +11,7 @@ use super::state::Field;
 use crate::flow::{Graph, Origin, PieceId};
 use crate::layout::{Layout, Restore};
 use crate::tokens::{hygienic, located, returned_name, step_name};
-use crate::tree::{Branch, Jump};
+use crate::tree::{Branch, Jump, Local};
 use crate::types;
 
 /// The form of the `match`. LLVM threads no jump through the head of a loop, so two kinds of body
@@ -76,7 +76,25 @@ impl Emitter<'_> {
             (hygienic("input"), hygienic("is_first"), self.witnesses());
         let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
         let round = (self.dispatch == Dispatch::Rounds).then(|| quote!(let mut #is_first = true;));
-        quote!(#input #witnesses #round #step)
+        let world = self.world_in_a_local();
+        quote!(#input #world #witnesses #round #step)
+    }
+
+    /// See the runtime's `ThisResume`.
+    fn world_in_a_local(&self) -> Option<TokenStream> {
+        let (context, graph) = (self.program.context?, self.graph);
+        let Local { name, ty, mutable: false, .. } = &self.program.locals[context] else {
+            return None;
+        };
+        let is_lent = matches!(types::unwrapped(ty.as_ref()?), syn::Type::Reference(it) if it.mutability.is_some() && it.lifetime.is_none());
+        let mut stored = self.state.variants.iter().flat_map(|variant| &variant.fields);
+        (is_lent
+            && stored.any(|field| graph.scopes[field.scope].may_hide_borrow)
+            && self.program.locals[context].mentions > 0)
+            .then(|| {
+                let binding = quote_spanned!(name.span()=> mut #name);
+                quote!(let #binding = co_rt::ThisResume(#name); let #name = #name.get();)
+            })
     }
 
     /// The `match`. If it `peeks`, each arm takes its own variant out of the machine.

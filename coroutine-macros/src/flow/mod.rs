@@ -107,6 +107,8 @@ pub struct Piece<'a> {
     pub may_diverge: bool,
     /// Its child was made of something that may hold a loan.
     pub child_from_loan: bool,
+    /// Or a borrow of the context or of a local.
+    pub child_may_borrow: bool,
 }
 
 pub struct Scope {
@@ -116,6 +118,8 @@ pub struct Scope {
     pub initialised: bool,
     /// Its value may hold a borrow of the context or of another local.
     pub may_borrow: bool,
+    /// That borrow would come out of a call, so only rustc can tell.
+    pub may_hide_borrow: bool,
     /// Its value may hold a loan.
     pub from_loan: bool,
     pub uses: Vec<usize>,

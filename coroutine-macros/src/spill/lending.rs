@@ -10,10 +10,11 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 
 use super::borrows::{inner, origin, steps};
+use super::heads::chain;
 use super::lent_closures::LentClosure;
 use super::obligations::all_hold;
 use super::{Spiller, literal, wrapped};
-use crate::tokens::{hygienic, near};
+use crate::tokens::{hygienic, near, respanned};
 use crate::tree::{
     Access, Borrower, Branch, Check, Expr, Kind, Loan, LocalId, MacroKind, Points, Role, Shape,
     Suspension, branch_positions, list,
@@ -22,6 +23,9 @@ use crate::types::{ITERATOR_CONSUMERS, WRAPPER_CONSUMERS, lists};
 
 /// Methods that are known to give a machine that does not borrow their receiver.
 const OWNING: &str = "boxed clone expect into receive take unwrap";
+
+/// Methods that are known to give no borrow.
+const OWNED_RESULTS: &str = "clone collect count into is_empty len to_owned to_string to_vec";
 
 /// What is known of one argument that is lent.
 struct Lent {
@@ -37,6 +41,17 @@ enum Refusal {
     Local(Expr),
     /// The closure at this index, and whether that is so for a callee that cannot borrow it too.
     Closure(usize, bool, Span),
+}
+
+/// What is known of the arguments of one call, each with its index.
+#[derive(Default)]
+struct Findings {
+    lent: Vec<(usize, Lent)>,
+    refusals: Vec<Refusal>,
+    /// Those that are passed as they are, and could be closures.
+    others: Vec<usize>,
+    /// Those that may be borrows which cannot be taken again, with `Yes` if a copy is then needed.
+    duplicates: Vec<(usize, Expr)>,
 }
 
 /// What is around a call, in the operand of its `yield_from!`.
@@ -145,11 +160,11 @@ impl Spiller<'_> {
         let Kind::Op(op) = &mut call.kind else { return Branch::Own };
         let is_receiver = |index| first == 0 && index == 0;
         let arguments = &mut op.operands[first..];
-        if !arguments
-            .iter()
-            .enumerate()
-            .any(|(at, (_, e))| closures[at].is_some() || self.is_lendable(e, is_receiver(at)))
-        {
+        if !arguments.iter().enumerate().any(|(at, (_, e))| {
+            closures[at].is_some()
+                || self.hidden_borrow(e, is_receiver(at)).is_some()
+                || self.is_lendable(e, is_receiver(at))
+        }) {
             return Branch::Own;
         }
         let names = &self.function.names;
@@ -162,7 +177,8 @@ impl Spiller<'_> {
             receiver_needs: Vec::new(),
             borrows_context: false,
         };
-        let (mut lent, mut refusals, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        let mut findings = Findings::default();
+        let Findings { lent, refusals, others, duplicates } = &mut findings;
         for (index, ((_, argument), closure)) in arguments.iter_mut().zip(closures).enumerate() {
             if let Some(closure) = closure {
                 let LentClosure { is_repeatable, has_to_be_lent, needs, .. } = closure;
@@ -183,6 +199,10 @@ impl Spiller<'_> {
                 let is_plain = self.program.is_plain(argument) || is_receiver(index);
                 others.extend(
                     (!is_plain || self.reference_kind(argument).is_some()).then_some(index),
+                );
+                duplicates.extend(
+                    self.hidden_borrow(argument, is_receiver(index))
+                        .map(|is_needed| (index, is_needed)),
                 );
                 borrower.loans.push(match argument.kind {
                     Kind::Literal(_) if !is_receiver(index) => Loan::Argument(argument.clone()),
@@ -205,7 +225,7 @@ impl Spiller<'_> {
                 borrower.loans.push(Loan::Argument(again));
             }
         }
-        *call = self.detached(call.take(), name, &mut borrower, lent, &others, refusals);
+        *call = self.detached(call.take(), name, &mut borrower, findings);
         Branch::Borrower(borrower)
     }
 
@@ -239,6 +259,40 @@ impl Spiller<'_> {
             }
             _ => is_reference,
         }
+    }
+
+    /// `Some` if `argument` may borrow from the machine through a call or a branch. It is the
+    /// runtime's `No` if the types make that unlikely, as for a method of a `Copy` enum.
+    fn hidden_borrow(&self, argument: &Expr, is_receiver: bool) -> Option<Expr> {
+        let is_own = |place: &Expr| {
+            let root = origin(place).local();
+            root.is_some_and(|root| self.can_borrow_again(root) && !self.is_scalar(root))
+        };
+        let borrows = |e: &Expr| e.shape() == Some(&Shape::Reference) && is_own(e);
+        match (&argument.kind, argument.shape()) {
+            _ if is_receiver || self.is_lendable(argument, false) => None,
+            (Kind::If { .. } | Kind::Match { .. }, _) if argument.any(&borrows) => {
+                Some(literal(quote!(co_rt::Yes)))
+            }
+            (_, Some(Shape::Call { constructor: false, .. })) if argument.any(&borrows) => {
+                Some(literal(quote!(co_rt::Yes)))
+            }
+            (_, Some(Shape::Method { name, .. })) if !lists(OWNED_RESULTS, name) => {
+                let receiver = chain(argument).last()?.1[0].1.clone();
+                let is_needed =
+                    |place: &_| quote!(co_rt::probe_of!(#place).peel().is_copy().negated());
+                match argument.any(&borrows) {
+                    true => Some(literal(quote!(co_rt::Yes))),
+                    false => is_own(&receiver).then(|| wrapped(Access::None, receiver, is_needed)),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn is_scalar(&self, local: LocalId) -> bool {
+        let local = &self.program.locals[local];
+        local.plain && local.points == Points::Unknown && !local.maybe_large
     }
 
     /// Has rustc explain, in our words, why `&local` is refused if it is not lent.
@@ -341,6 +395,7 @@ impl Spiller<'_> {
         let mut hold = |first: &mut Expr, again: &mut Expr, is_index: bool| {
             let (name, may_be_static) =
                 (self.function.names.fresh("held"), is_shared && is_constant(first));
+            let name = respanned(&name, name.span().located_at(first.span));
             let index = hygienic("index");
             kept.push(name.clone());
             *again = literal(match (is_index, may_be_static) {
@@ -402,9 +457,7 @@ impl Spiller<'_> {
         call: Expr,
         name: &str,
         borrower: &mut Borrower,
-        lent: Vec<(usize, Lent)>,
-        others: &[usize],
-        refusals: Vec<Refusal>,
+        Findings { lent, refusals, others, duplicates }: Findings,
     ) -> Expr {
         let (span, held, hash) =
             (near(call.span), borrower.kept.clone(), crate::loans::name_hash(name));
@@ -440,11 +493,19 @@ impl Spiller<'_> {
                         (!is_for_all).then(|| quote!(.or(#slot.is_closure().negated())));
                     closures.extend(quote_spanned! {near(span)=> co_rt::types_only! {
                         let #slot_pattern = co_rt::probe_of!((&#made, co_rt::Named::<#hash>)).callee().slots(#shape);
-                        co_rt::holds::lent_closure(#slot.is_closure().and(#lends.lends()) #otherwise);
+                        let answer = #slot.is_closure().and(#lends.lends()) #otherwise;
+                        co_rt::holds::lent_closure(answer);
                     }});
                 }
             }
         }
+        let (copied, needs_copy): (Vec<_>, Vec<_>) = duplicates.into_iter().unzip();
+        let kept_name = |&index: &usize| match &borrower.loans[index] {
+            Loan::Kept(name) => name.clone(),
+            _ => unreachable!("it is passed as it is"),
+        };
+        let copies: Vec<_> = copied.iter().map(kept_name).collect();
+        let copied: Vec<_> = copied.iter().map(|&index| slots[index].clone()).collect();
         let is_function = |(loan, _): &(&Loan, _)| matches!(loan, Loan::Function(_));
         let functions = borrower.loans.iter().zip(slots.clone()).filter(is_function);
         let functions: Vec<_> = functions.map(|(_, slot)| slot).collect();
@@ -453,9 +514,27 @@ impl Spiller<'_> {
         let answers =
             lent.into_iter().flat_map(|(_, lent)| [lent.is_repeatable, lent.has_to_be_lent]);
         let mut operands = vec![(Access::Value, call)];
-        operands.extend(answers.chain(places).map(|operand| (Access::None, operand)));
+        operands.extend(
+            needs_copy
+                .into_iter()
+                .chain(answers)
+                .chain(places)
+                .map(|operand| (Access::None, operand)),
+        );
         Expr::op(Shape::Other, span, operands, move |parts| {
-            let (call, (answers, refusals)) = (&parts[0], parts[1..].split_at(2 * slots.len()));
+            let (call, (needs_copy, rest)) = (&parts[0], parts[1..].split_at(copied.len()));
+            let (answers, refusals) = rest.split_at(2 * slots.len());
+            let is_copied = copied.iter().zip(needs_copy).map(
+                |(slot, is_needed)| quote!(co_rt::probe_of!(#slot).is_duplicable().and(#is_needed)),
+            );
+            let is_copied: Vec<_> = is_copied.collect();
+            let duplicate = (!copies.is_empty()).then(|| {
+                quote! {
+                    #[allow(unused_variables)]
+                    let #slot_pattern = #lends.slots(#shape);
+                    #(let #copies = co_rt::like!(#is_copied).duplicate(#copies);)*
+                }
+            });
             let (repeatable, needed) =
                 (answers.iter().step_by(2), answers.iter().skip(1).step_by(2));
             let refusals = refusals.iter().map(|place| {
@@ -469,7 +548,7 @@ impl Spiller<'_> {
                     let #callee = co_rt::probe_of!((&#made, co_rt::Named::<#hash>)).callee();
                     let #slot_pattern = #callee.slots(#shape);
                     let is_owned = co_rt::probe_of!(#callee.machine()).is_unwind_safe();
-                    co_rt::No #(.or(#slots.is_loan().and(is_owned.or(#needed))))*
+                    co_rt::No #(.or(#is_copied))* #(.or(#slots.is_loan().and(is_owned.or(#needed))))*
                         #(.and(#slots.is_loan().negated().or(#repeatable)))*
                         #(.and(#others.is_closure().negated()))*
                         #(.and(#functions.is_loan().negated().or(#functions.is_closure())))*
@@ -477,6 +556,7 @@ impl Spiller<'_> {
                 });
                 #(#refusals)* #closures
                 let (#machine, #loans) = #lends #forever.detach(#made, #shape);
+                #duplicate
                 let #kept = (#(#all,)*);
                 co_rt::types_only! { #witness = #lends; #kept_witness = #kept; }
                 #lends.#store(#machine, #kept)

@@ -1,9 +1,47 @@
 //! What a function's derives ask of each value that its machine holds. Each trait stands for the
 //! one of its name, with an error that says what to write.
 
-/// Declares a trait that all types with `$bound` have.
+use core::marker::PhantomData;
+
+/// A value on its way into the machine. If it fails a test, what comes out has no type, and so rustc
+/// does not report it again for each derive.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __held {
+    ($value:expr, $($test:ident),*) => {{
+        let value = $value;
+        $(let value = $crate::__private::probe($crate::__private::Some(&value)).$test().hold(value);)*
+        value
+    }};
+}
+
+pub struct Passes;
+
+impl Passes {
+    #[inline(always)]
+    pub fn hold<T>(self, value: T) -> T {
+        value
+    }
+}
+
+/// Declares a trait that all types with `$bound` have, and the answer for a type that lacks it.
 macro_rules! held {
-    ($name:ident: $bound:path, $message:literal, $($note:literal),*) => {
+    ($name:ident: $bound:path, $fails:ident: $never:ident, $message:literal, $again:literal, $($note:literal),*) => {
+        pub struct $fails<T>(pub(super) PhantomData<T>);
+
+        /// No type has this.
+        #[diagnostic::on_unimplemented(message = $again, label = "the machine holds this" $(, note = $note)*)]
+        pub trait $never<T> {}
+
+        impl<T> $fails<T>
+        where
+            Self: $never<T>,
+        {
+            pub fn hold(self, value: T) -> T {
+                value
+            }
+        }
+
         #[diagnostic::on_unimplemented(message = $message, label = "the machine holds this" $(, note = $note)*)]
         pub trait $name: $bound {}
         #[diagnostic::do_not_recommend]
@@ -13,7 +51,9 @@ macro_rules! held {
 
 held!(
     Clone: core::clone::Clone,
+    NotClone: CanBeCloned,
     "`{Self}` is held across a suspension, and cannot be cloned",
+    "`{T}` is held across a suspension, and cannot be cloned",
     "for a type or a child of your own, add `#[derive(Clone)]`",
     "for a `&mut`, keep an index or a key, and borrow again after the suspension"
 );
@@ -21,16 +61,20 @@ held!(
 #[cfg(feature = "serde")]
 held!(
     Serialize: serde::Serialize,
+    NotSerialize: CanBeSaved,
     "`{Self}` is held across a suspension, and cannot be saved",
+    "`{T}` is held across a suspension, and cannot be saved",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`",
     "for an iterator, collect its items into a `Vec` first; to change the values of a `HashMap`, loop over its collected keys",
-    "for a closure or a function, pass an enum and `match` on it, or use `tween!`"
+    "for a closure, write it in the call of a child that takes an `impl Fn`, or use `tween!`; or else pass an enum and `match` on it"
 );
 
 #[cfg(feature = "serde")]
 held!(
     Deserialize: serde::Deserialize<'static>,
+    NotDeserialize: CanBeLoaded,
     "`{Self}` is held across a suspension, and cannot be loaded",
+    "`{T}` is held across a suspension, and cannot be loaded",
     "for a reference, hold a copy, a clone or an index instead; a child in a list or a box has to own its arguments",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`"
 );

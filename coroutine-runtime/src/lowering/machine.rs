@@ -168,6 +168,7 @@ fn advance<S: State<W>, W, Y, X: Exit>(
     CoroutineState::Complete(exit.into_output())
 }
 
+#[diagnostic::do_not_recommend]
 impl<W, S, X, L, F, G> BorrowingScript<W, L> for Machine<F, G, W>
 where
     S: State<W>,

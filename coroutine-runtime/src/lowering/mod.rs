@@ -11,6 +11,7 @@ mod diagram;
 mod exit;
 pub mod held;
 mod ignored;
+mod lasting;
 mod lending;
 mod machine;
 mod parts;
@@ -41,6 +42,7 @@ pub use core::option::Option::{self, None, Some};
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
+pub use lasting::{ThisResume, lasting, lasting_child};
 pub use lending::{
     BorrowingGenerator, BorrowingScript, Condition, LentClosure, Named, OwnClosure, Owned,
     WithLoans, generator_with_closures, script_with_closures, until,
@@ -63,8 +65,8 @@ pub use crate::inspect::Function;
 pub use crate::script::Outliner;
 pub use crate::{
     __abilities as abilities, __constant as constant, __diverges as diverges, __emptied as emptied,
-    __ignored as ignored, __keep as keep, __lengths as lengths, __like as like, __meets as meets,
-    __no_guard as no_guard, __only_borrows as only_borrows, __probe as probe_of,
+    __held as held, __ignored as ignored, __keep as keep, __lengths as lengths, __like as like,
+    __meets as meets, __no_guard as no_guard, __only_borrows as only_borrows, __probe as probe_of,
     __receiver as receiver, __require as require, __require_serde_feature as require_serde_feature,
     __savable as savable, __start as start, __take as take, __types_only as types_only,
     __unshed as unshed, __when as when, Lent, Script, Sent, Shared, Wait,

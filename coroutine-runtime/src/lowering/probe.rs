@@ -21,8 +21,8 @@ use super::cursor::{
     Storing, Text,
 };
 use super::exit::{Exit, Outcome, Success};
-use super::held::Saved;
-use super::lending::{Lends, Loan, Named, WithLoans};
+use super::held::{self, Passes, Saved};
+use super::lending::{Duplicable, Lends, Loan, Named, Slot, WithLoans};
 use super::parts::Emptiable;
 use super::savable::{Draining, Savable};
 use super::table::Table;
@@ -154,10 +154,26 @@ questions! {
         1 [T, E] Result<T, E> => PhantomData<Result<Success<T>, E>> = PhantomData;
         2 [T] T => PhantomData<Outcome<T>> = PhantomData;
     }
+    can_be_cloned {
+        0 [T: held::Clone] T => Passes = Passes;
+        1 [T] T => held::NotClone<T> = held::NotClone(PhantomData);
+    }
     is_result {
         0 [T, E: Debug] Result<T, E> => Yes = Yes;
         1 [T, E] Result<T, E> => Unprintable = Unprintable;
         2 [T] T => No = No;
+    }
+}
+
+#[cfg(feature = "serde")]
+questions! {
+    can_be_saved {
+        0 [T: held::Serialize] T => Passes = Passes;
+        1 [T] T => held::NotSerialize<T> = held::NotSerialize(PhantomData);
+    }
+    can_be_loaded {
+        0 [T: held::Deserialize] T => Passes = Passes;
+        1 [T] T => held::NotDeserialize<T> = held::NotDeserialize(PhantomData);
     }
 }
 
@@ -175,6 +191,7 @@ tests! {
     is_copy: [T: Copy] T;
     is_deref: [T: Deref + ?Sized] T;
     is_drain: [T: Draining] T;
+    is_duplicable: [T: Duplicable + ?Sized] Slot<Option<&T>>;
     is_drop: [T: HasDrop] T;
     is_inclusive_range: [T] RangeInclusive<T>;
     is_into_iterator: [T: IntoIterator] T;

@@ -224,7 +224,7 @@ impl Writer {
     /// A call of a child that borrows, with `@` before its name.
     fn loan(&mut self) -> Option<String> {
         let n = self.rng.u8(..3);
-        Some(match self.rng.u8(..11) {
+        Some(match self.rng.u8(..18) {
             0 => format!("@peeker(&{}, {n})", self.read(Type::Guard)?),
             1 => format!("@peeker({}, mark({n}))", self.read(Type::Borrow)?),
             2 => format!("@peeker(&{}.1, {n})", self.read(Type::Pair)?),
@@ -235,6 +235,19 @@ impl Writer {
             7 => format!("@walker(&{})", self.read(Type::List)?),
             8 => format!("@counter(&mut {})", self.change(Type::Number)?),
             9 => format!("@counter(&mut {}[{n}])", self.change(Type::Table)?),
+            10 => format!("@each({n}, |k| look(&{}, k))", self.read(Type::Guard)?),
+            11 => format!("@each({n}, |k| {}.add(k))", self.change(Type::Guard)?),
+            12 => format!(
+                "@each({n}, |k| {{ {0} += k; {0} %= 50; {0} }})",
+                self.change(Type::Number)?
+            ),
+            13 => format!("@each({n}, move |k| look(&{}, k))", self.take(Type::Guard)?),
+            14 => format!("@each({n}, |k| {{ world.total += k; {} }})", self.read(Type::Number)?),
+            15 => format!("@speller({}.name())", self.read(Type::Guard)?),
+            16 => {
+                let (list, key) = (self.read(Type::List)?, self.change(Type::Number)?);
+                format!("@peeker(&{list}[{key}.rem_euclid(3) as usize], {{ {key} += 1; {n} }})")
+            }
             _ => "@counter(&mut world.total)".into(),
         })
     }

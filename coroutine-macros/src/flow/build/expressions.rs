@@ -119,6 +119,18 @@ impl<'a> Builder<'a> {
                 self.value(&suspension.operand);
                 let piece = self.enter(Origin::Suspension(suspension), expr);
                 self.graph.pieces[piece].child_from_loan = self.last_loan >= first;
+                let borrows = |e: &Expr| match e.shape() {
+                    Some(Shape::Reference) => true,
+                    shape => {
+                        self.last_borrow >= first
+                            && (matches!(shape, Some(Shape::Method { .. }))
+                                || matches!(e.kind, Kind::Closure(_)))
+                    }
+                };
+                let is_named_borrow =
+                    self.last_borrow >= first && suspension.operand.local().is_some();
+                self.graph.pieces[piece].child_may_borrow =
+                    is_named_borrow || suspension.operand.any(&borrows);
                 for local in suspension.branch.iter().flat_map(|branch| branch.tested()) {
                     if self.program.locals[local].view.is_none() {
                         self.record(local, Use::Through, false, expr.span);
@@ -157,6 +169,9 @@ impl<'a> Builder<'a> {
             }
         }
         self.opaque = outer;
+        if matches!(op.shape, Shape::Call { .. } | Shape::Method { .. } | Shape::Reference) {
+            self.last_call = self.graph.nodes.len() - 1;
+        }
         let piece = self.current_piece();
         self.graph.pieces[piece].may_diverge |= matches!(
             op.shape,
@@ -192,6 +207,8 @@ impl<'a> Builder<'a> {
                 let may_borrow = self.last_borrow >= first;
                 if let Some(&scope) = left.local().and_then(|local| self.scope_of.get(&local)) {
                     self.graph.scopes[scope].may_borrow |= may_borrow;
+                    self.graph.scopes[scope].may_hide_borrow |=
+                        may_borrow && self.last_call >= first;
                 }
                 self.operand(left, Use::Assign);
                 // Nothing can be moved out through an index, so assigning there refills nothing.

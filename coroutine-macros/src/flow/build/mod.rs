@@ -23,6 +23,7 @@ pub fn build(program: &Program) -> Graph<'_> {
         block: id(&program.body),
         last_borrow: 0,
         last_loan: 0,
+        last_call: 0,
         source: 1,
         opaque: false,
         left_loop: false,
@@ -58,6 +59,8 @@ struct Builder<'a> {
     last_borrow: usize,
     /// The last node that used a loan, or a local that may hold one.
     last_loan: usize,
+    /// The last node before a call or a `&`.
+    last_call: usize,
     /// The first node of the value that is being bound.
     source: usize,
     opaque: bool,
@@ -133,6 +136,7 @@ impl<'a> Builder<'a> {
             ends: false,
             may_diverge: false,
             child_from_loan: false,
+            child_may_borrow: false,
         });
         (self.tips, self.piece) = (vec![cut], piece);
         Meeting { piece, exits }
@@ -156,6 +160,7 @@ impl<'a> Builder<'a> {
             nodes: node..node,
             initialised,
             may_borrow,
+            may_hide_borrow: may_borrow && self.last_call >= self.source,
             from_loan: self.last_loan >= self.source,
             uses: Vec::new(),
         };

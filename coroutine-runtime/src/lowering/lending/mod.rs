@@ -10,6 +10,7 @@
 mod branches;
 mod cast;
 mod closures;
+mod copies;
 mod fields;
 mod lender;
 mod slots;
@@ -19,7 +20,8 @@ mod with_loans;
 pub use branches::{Condition, until};
 pub use cast::Owned;
 pub use closures::LentClosure;
+pub use copies::Duplicable;
 pub use lender::{Lends, Named};
-pub use slots::Loan;
+pub use slots::{Loan, Slot};
 pub use with_closures::{OwnClosure, generator_with_closures, script_with_closures};
 pub use with_loans::{BorrowingGenerator, BorrowingScript, WithLoans};

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use super::copies::Shared;
 use crate::lowering::never;
 use crate::lowering::verdict::{No, Yes};
 
@@ -137,8 +138,8 @@ impl<'a, T: ?Sized> Slot<Option<&'a T>> {
     }
 
     #[inline(always)]
-    pub fn reborrow<'k: 'a>(&self, kept: &mut Option<&'k T>) -> Option<&'a T> {
-        *kept
+    pub fn reborrow(&self, kept: &'a mut impl Shared<'a, T>) -> Option<&'a T> {
+        Shared::get(kept)
     }
 }
 

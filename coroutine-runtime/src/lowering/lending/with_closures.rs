@@ -195,6 +195,7 @@ impl<W, M: Script<W>, C: Closures> Script<W> for WithClosures<M, C> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<W, L: Default, C: Closures, M: BorrowingScript<W, (L, C)>> BorrowingScript<W, L>
     for WithClosures<M, C>
 where
