@@ -15,6 +15,7 @@ mod pattern;
 mod resolve;
 mod site;
 mod spill;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;

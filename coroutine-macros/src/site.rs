@@ -73,6 +73,8 @@ pub struct Site {
     pub own: Code,
     pub before: Fingerprint,
     pub after: Fingerprint,
+    /// How many equal statements in a row its own is one of, and which of them.
+    pub run: Fingerprint,
     /// What gives its state a meaning: the `for` loops around it, and the pending `defer!`s.
     pub duties: Fingerprint,
     /// The statements around it that may hold operands across it.
@@ -86,6 +88,7 @@ impl Site {
         own: Code::EMPTY,
         before: Fingerprint::EMPTY,
         after: Fingerprint::EMPTY,
+        run: Fingerprint::EMPTY,
         duties: Fingerprint::EMPTY,
         holders: Fingerprint::EMPTY,
         has_clean_up: false,
@@ -109,7 +112,11 @@ impl Site {
 /// The ends of the saved names of a function's suspensions, given each one's site and what has to
 /// stay as it is. `body` is the shape of the whole.
 pub fn describe(sites: &[(Site, Fingerprint)], body: Fingerprint) -> Vec<String> {
-    let short = |hash: Fingerprint| (hash.0 ^ hash.0 >> 32) as u32;
+    // No code at all gives 0.
+    let short = |hash: Fingerprint| {
+        let hash = hash.0 ^ Fingerprint::EMPTY.0;
+        (hash ^ hash >> 32) as u32
+    };
     let parts = |site: &Site| [site.path.text, site.own.text, site.before, site.after].map(short);
     // Bit `n` of `mask` is set if part `n` counts.
     let key = |(site, _): &(Site, _), mask: usize| {
@@ -141,7 +148,9 @@ pub fn describe(sites: &[(Site, Fingerprint)], body: Fingerprint) -> Vec<String>
         let ([path, own, before, after], place) =
             (parts(site), short(body.text(&index.to_string())));
         let rank = ranks.entry(key(both, 0b11)).and_modify(|rank| *rank += 1).or_default();
-        let twins = counts[&key(both, 0b11)] << 16 | *rank & 0xffff;
+        let twins =
+            [short(site.run) as usize, counts[&key(both, 0)], counts[&key(both, 0b11)], *rank];
+        let twins = twins.into_iter().fold(0, |all, count| all << 16 | count as u64 & 0xffff);
         let alike = filters[&key(both, 0)];
         format!(
             "{kind:x}_{path:x}_{own:x}_{before:x}_{after:x}_{last:x}_{next:x}_{alike:x}_{twins:x}_{place:x}_{unique:x}"

@@ -65,30 +65,44 @@ fn a_save_in_a_loop_over_a_constant_is_refused_if_that_changes_its_length() {
     macro_rules! build {
         ($prices:expr) => {{
             const PRICES: &[u32] = &$prices;
-            #[co::coroutine]
-            #[derive(Clone, serde::Serialize, serde::Deserialize)]
-            fn shop(#[context] sum: &mut u32) {
-                for price in PRICES.iter() {
+            struct Shop;
+            #[coroutines]
+            impl Shop {
+                const PRICES: &[u32] = PRICES;
+
+                #[coroutine]
+                #[derive(Clone, serde::Serialize, serde::Deserialize)]
+                fn sell(#[context] sum: &mut u32) {
+                    use std::convert::identity;
+                    const OWN: &[u32] = PRICES;
+                    for price in PRICES.iter() {
+                        yield_!();
+                        *sum += identity(price);
+                    }
+                    for index in 0..Self::PRICES.len() {
+                        yield_!();
+                        *sum += index as u32;
+                    }
+                    let mut index = 0;
+                    while index < 2 {
+                        yield_!();
+                        *sum += OWN[index];
+                        index += 1;
+                    }
                     yield_!();
-                    *sum += price;
                 }
-                for index in 0..PRICES.len() {
-                    yield_!();
-                    *sum += PRICES[index];
-                }
-                yield_!();
             }
-            (Registry::new().add("shop", shop), shop())
+            (Registry::new().add("shop", Shop::sell), Shop::sell())
         }};
     }
     let ((old, machine), mut scheduler) = (build!([1, 2]), Scheduler::new());
     let (tuned, shorter) = (build!([3, 4]).0, build!([1]).0);
     scheduler.spawn(machine);
-    let loads = [(); 5].map(|()| {
+    let loads = [(); 7].map(|()| {
         scheduler.tick(&mut 0, std::time::Duration::ZERO);
         let save = old.save(&scheduler.snapshot().unwrap()).unwrap();
         assert!(tuned.open(&save).is_ok());
         shorter.open(&save).is_ok()
     });
-    assert_eq!(loads, [false, false, false, false, true]);
+    assert_eq!(loads, [false, false, false, false, false, false, true]);
 }

@@ -5,7 +5,6 @@ use quote::{quote, quote_spanned};
 
 use super::saved_names::SavedNames;
 use super::state::State;
-use super::tables::tables;
 use crate::flow::{Event, Graph, Origin, Use};
 use crate::function::Function;
 use crate::tree::{Program, Suspension};
@@ -102,16 +101,6 @@ impl State {
                     matches!(self, #(#polls)|*)
                 }
             ));
-        }
-        let lengths = graph.pieces.iter().enumerate().filter_map(|(piece, at)| {
-            let (Origin::Suspension(suspension), Some(_)) = (at.origin, saved) else { return None };
-            let (pattern, tables) =
-                (self.peek(piece, None), tables(function, suspension.loops.clone()));
-            (!tables.is_empty()).then(|| quote!(#pattern => co_rt::lengths!(#(#tables),*),))
-        });
-        let lengths: TokenStream = lengths.collect();
-        if !lengths.is_empty() {
-            methods.push(quote!(fn table_lengths(&self) -> u32 { match self { #lengths _ => 0 } }));
         }
         let mut bounds = Vec::new();
         if function.derives("Clone") {

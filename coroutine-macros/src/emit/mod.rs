@@ -77,7 +77,14 @@ pub fn machine(
     // With one child at most, inlining cannot make the code grow exponentially.
     let is_small = graph.nodes.len() < 200
         && emitter.state.variants.iter().filter(|variant| variant.child.is_some()).count() < 2;
-    let machine = construction(function, &start, &quote!(#(#hoisted)* #step), is_small);
+    let code = match tables::lengths(function, program, graph) {
+        Some(lengths) => {
+            let code = step_closure(function, &step, is_small);
+            quote!({ #(#hoisted)* co_rt::with_tables(#code, #lengths) })
+        }
+        None => step_closure(function, &quote!(#(#hoisted)* #step), is_small),
+    };
+    let machine = construction(function, &start, &code);
     let machine = with_loans(function, machine);
     let copy = editor::copy_for_renaming(function);
     let held =
@@ -198,13 +205,8 @@ fn constructor(
     (format_ident!("{kind}{suffix}", span = span), closures.as_ref().map(|_| quote!(, _)), closures)
 }
 
-/// The call that makes the machine out of its first state and the body of its step closure.
-fn construction(
-    function: &Function,
-    start: &TokenStream,
-    body: &TokenStream,
-    is_small: bool,
-) -> TokenStream {
+/// The runtime's wrapper around the closure that runs `body` at each step.
+fn step_closure(function: &Function, body: &TokenStream, is_small: bool) -> TokenStream {
     let inline = if is_small {
         quote!(#[cfg_attr(not(debug_assertions), inline(always))])
     } else {
@@ -214,22 +216,34 @@ fn construction(
     let (context, loans) =
         (lent_parameter(function.context.as_ref(), "context"), loans_parameter(function));
     let span = tokens::near(function.signature.ident.span());
-    let (make, more, closures) = constructor(function, span);
-    if let Some(yields) = &function.yields {
-        let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
+    if function.yields.is_some() {
         let context =
             if function.sent().is_some() { hygienic("input").into_token_stream() } else { context };
         return quote_spanned! {span=>
-            co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #step, #loans| { #body }))
+            co_rt::generator_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #step, #loans| { #body })
         };
     }
-    let (world, frame) = (world(function), lent_parameter(function.frame.as_ref(), "frame"));
+    let frame = lent_parameter(function.frame.as_ref(), "frame");
+    quote_spanned! {span=>
+        co_rt::script_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #frame, #step, #loans| { #body })
+    }
+}
+
+/// The call that makes the machine out of its first state and the `code` of its step.
+fn construction(function: &Function, start: &TokenStream, code: &TokenStream) -> TokenStream {
+    let span = tokens::near(function.signature.ident.span());
+    let (make, more, closures) = constructor(function, span);
+    if let Some(yields) = &function.yields {
+        let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
+        return quote_spanned!(span=> co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || #code));
+    }
+    let world = world(function);
     let abilities = if function.returns_unit() {
         quote!(co_rt::unit_abilities)
     } else {
         quote!(|output| co_rt::abilities!(output))
     };
     quote_spanned! {span=>
-        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || co_rt::script_step(co_rt::Inferred, #exit, #inline |#state: &mut _, #context, #frame, #step, #loans| { #body }), #abilities)
+        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || #code, #abilities)
     }
 }

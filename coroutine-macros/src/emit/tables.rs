@@ -1,65 +1,34 @@
-//! Finds the named constants that a suspending loop may keep a position in.
-//!
-//! A macro cannot see what is in them, so a save records their lengths, and is refused if those
-//! have changed.
+//! Tells the runtime the lengths of the [tables](crate::tables) around each suspension.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 
+use crate::flow::{Graph, Origin};
 use crate::function::Function;
-use crate::tokens::{each_ident, is_punct};
-use crate::types::lists;
+use crate::tables;
+use crate::tokens::hygienic;
+use crate::tree::Program;
 
-/// The paths in `heads` that are spelled as constants, and that an item beside the body can name.
-pub fn tables(function: &Function, heads: TokenStream) -> Vec<TokenStream> {
-    let mut paths = Vec::new();
-    find(heads, &mut paths);
-    if paths.is_empty() {
-        return Vec::new();
-    }
-    let (mut own, mut last) = (HashSet::from(["Self".to_owned()]), String::new());
-    each_ident(function.signature.generics.to_token_stream(), &mut |name| {
-        _ = own.insert(name.to_string())
-    });
-    let mut imports = false;
-    each_ident(function.body.to_token_stream(), &mut |name| {
-        imports |= name == "use";
-        if lists("const enum let mod mut static struct type", &last) {
-            own.insert(name.to_string());
-        }
-        last = name.to_string();
-    });
-    paths.retain(|path| !imports && !own.contains(&path[0].to_string()));
-    paths.into_iter().map(TokenStream::from_iter).collect()
-}
-
-fn find(tokens: TokenStream, paths: &mut Vec<Vec<TokenTree>>) {
-    let list: Vec<_> = tokens.into_iter().collect();
-    let before = |index: usize, back: usize| list.get(index.checked_sub(back)?);
-    for (end, token) in list.iter().enumerate() {
-        if let TokenTree::Group(group) = token {
-            find(group.stream(), paths);
-        }
-        let TokenTree::Ident(name) = token else { continue };
-        let name = name.to_string();
-        if name.contains(char::is_lowercase) || !name.starts_with(char::is_uppercase) {
-            continue;
-        }
-        let mut start = end;
-        while is_punct(before(start, 1), ':')
-            && is_punct(before(start, 2), ':')
-            && matches!(before(start, 3), Some(TokenTree::Ident(_)))
-        {
-            start -= 3;
-        }
-        let is_field = is_punct(before(start, 1), '.') && !is_punct(before(start, 2), '.');
-        // A type may be spelled like this too, but not in these places.
-        let is_value = is_punct(list.get(end + 1), '.')
-            || is_punct(before(start, 1), '&') && end + 1 == list.len();
-        if is_value && !is_field && !is_punct(before(start, 1), ':') {
-            paths.push(list[start..=end].to_vec());
+/// A closure from the number of a piece to a hash of the lengths, unless there are none.
+pub fn lengths(function: &Function, program: &Program, graph: &Graph) -> Option<TokenStream> {
+    let body = function.body.clone().filter(|_| function.uses_serde())?;
+    let is_visible = tables::visibility(body, program.hoisted.iter().cloned().collect());
+    // Pieces with the same tables share an arm.
+    let mut arms = BTreeMap::<_, (TokenStream, Vec<_>)>::new();
+    for (piece, at) in graph.pieces.iter().enumerate() {
+        let Origin::Suspension(suspension) = at.origin else { continue };
+        let heads = tables::in_head(suspension.loops.clone());
+        let all = heads.iter().chain(suspension.indexed.iter()).filter(|table| is_visible(table));
+        let all: BTreeMap<_, _> = all.map(|it| (it.to_token_stream().to_string(), it)).collect();
+        let (names, all): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        if !all.is_empty() {
+            let arm = || (quote!(co_rt::lengths!(#(#all),*)), Vec::new());
+            arms.entry(names).or_insert_with(arm).1.push(syn::Index::from(piece));
         }
     }
+    let piece = hygienic("piece");
+    let printed = arms.values().map(|(lengths, pieces)| quote!(#(#pieces)|* => #lengths,));
+    (!arms.is_empty()).then(|| quote!(|#piece| match #piece { #(#printed)* _ => 0 }))
 }

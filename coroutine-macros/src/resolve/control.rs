@@ -72,6 +72,10 @@ impl Resolver<'_> {
     }
 
     pub(super) fn any_loop(&mut self, expr: syn::Expr) -> Expr {
+        let outer = self.indexed.clone();
+        if outer.is_none() && self.tracks_site {
+            self.indexed = Some(crate::tables::indexed(expr.to_token_stream()).into());
+        }
         let (span, (target, (head, body))) = match expr {
             syn::Expr::Loop(e) => (
                 e.loop_token.span,
@@ -93,6 +97,7 @@ impl Resolver<'_> {
             }
             _ => unreachable!("only called for loops"),
         };
+        self.indexed = outer;
         Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span)
     }
 

@@ -224,6 +224,7 @@ impl Resolver<'_> {
             site: Site { own: self.site.own.word(&name).add(source.clone()), ..self.site },
             source,
             loops: self.loops.iter().cloned().collect(),
+            indexed: self.indexed.clone().unwrap_or_default(),
             is_in_loop: self.targets.iter().any(|(_, is_loop)| *is_loop),
             end: self.mentions,
             branch: None,

@@ -18,7 +18,7 @@ use syn::{Error, Pat, Type};
 
 use crate::function::{Function, Parameter};
 use crate::pattern::{self, Pattern};
-use crate::site::{Code, Site};
+use crate::site::Site;
 use crate::tree::{
     Access, Block, Closure, Expr, Kind, Let, Local, LocalId, MacroKind, Points, Program, Role,
     Shape, Stmt, TargetId,
@@ -57,6 +57,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         depth: 0,
         mentions: 0,
         loops: Vec::new(),
+        indexed: None,
         site: Site::TOP,
         tracks_site: function.uses_serde(),
         labels: HashSet::new(),
@@ -113,6 +114,8 @@ struct Resolver<'a> {
     mentions: usize,
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
+    /// The constants that the outermost loop indexes. They are kept only for saves.
+    indexed: Option<std::rc::Rc<[crate::tables::Table]>>,
     /// Where the code that is being resolved stands. It is kept only for saves, and not inside code
     /// that one of our macros stands for.
     site: Site,
@@ -268,9 +271,7 @@ impl Resolver<'_> {
             let items = this.declare_items(&block);
             let mut result = Block::default();
             let (count, outer) = (block.stmts.len(), this.site);
-            let tracked = block.stmts.iter().filter(|_| this.tracks_site);
-            let heads: Vec<_> =
-                tracked.map(|statement| Code::head(statement.to_token_stream())).collect();
+            let heads = if this.tracks_site { sites::heads(&block.stmts) } else { Vec::new() };
             for (index, statement) in block.stmts.into_iter().enumerate() {
                 this.enter_statement(&statement, &heads, index, outer);
                 if let Some(call) = this.subscription(&statement) {

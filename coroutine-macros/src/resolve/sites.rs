@@ -1,9 +1,22 @@
 //! Keeps track of where in its function the code that is being resolved stands.
 
 use super::Resolver;
+use crate::fingerprint::Fingerprint;
 use crate::site::{Code, Site};
 use crate::tree::Expr;
 use quote::ToTokens;
+
+/// The head of each statement, and its place among the equal ones next to it, if there are any.
+pub(super) fn heads(statements: &[syn::Stmt]) -> Vec<(Code, Fingerprint)> {
+    let heads: Vec<_> = statements.iter().map(|own| Code::head(own.to_token_stream())).collect();
+    let runs = heads.chunk_by(|a, b| a.text.0 == b.text.0).flat_map(|run| {
+        run.iter().enumerate().map(|(rank, &head)| match run.len() {
+            1 => (head, Fingerprint::EMPTY),
+            length => (head, Fingerprint::EMPTY.text(&format!("{rank} of {length}"))),
+        })
+    });
+    runs.collect()
+}
 
 impl Resolver<'_> {
     /// Resolves code whose site `step` makes out of the present one.
@@ -33,16 +46,16 @@ impl Resolver<'_> {
     pub(super) fn enter_statement(
         &mut self,
         statement: &syn::Stmt,
-        heads: &[Code],
+        heads: &[(Code, Fingerprint)],
         index: usize,
         outer: Site,
     ) {
         use syn::Expr as E;
-        let Some(&own) = heads.get(index) else { return };
+        let Some(&(own, run)) = heads.get(index) else { return };
         // rustfmt may put braces around a lone expression, which must not change its site.
         let side = |index: Option<usize>, outer| match index.and_then(|index| heads.get(index)) {
             _ if heads.len() == 1 => outer,
-            head => head.unwrap_or(&Code::EMPTY).text,
+            head => head.map_or(Fingerprint::EMPTY, |(head, _)| head.text),
         };
         let (before, after) =
             (side(index.checked_sub(1), outer.before), side(Some(index + 1), outer.after));
@@ -57,6 +70,7 @@ impl Resolver<'_> {
             true => outer.holders,
             false => outer.holders.and(Code::EMPTY.add(statement.to_token_stream()).text),
         };
-        self.site = Site { own, before, after, holders, ..self.site };
+        let run = if is_control || heads.len() == 1 { outer.run } else { run };
+        self.site = Site { own, before, after, run, holders, ..self.site };
     }
 }

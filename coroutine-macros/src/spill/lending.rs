@@ -38,7 +38,7 @@ struct Lent {
 /// An argument that has to be lent, so that rustc is to say in our words if it is not.
 enum Refusal {
     /// A borrow of this local.
-    Local(Expr),
+    Local(Box<Expr>),
     /// The closure at this index, and whether that is so for a callee that cannot borrow it too.
     Closure(usize, bool, Span),
 }
@@ -210,7 +210,7 @@ impl Spiller<'_> {
                 });
                 continue;
             }
-            refusals.extend(self.must_be_lent(argument).map(Refusal::Local));
+            refusals.extend(self.must_be_lent(argument).map(Box::new).map(Refusal::Local));
             let (written, mut again, held) =
                 (argument.clone(), argument.clone(), borrower.kept.len());
             self.hold_in_child(argument, &mut again, &mut borrower.kept);
@@ -486,7 +486,7 @@ impl Spiller<'_> {
         let (mut places, mut closures) = (Vec::new(), TokenStream::new());
         for refusal in refusals {
             match refusal {
-                Refusal::Local(place) => places.push(place),
+                Refusal::Local(place) => places.push(*place),
                 Refusal::Closure(index, is_for_all, span) => {
                     let slot = &slots[index];
                     let otherwise =

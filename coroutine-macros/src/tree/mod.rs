@@ -345,6 +345,8 @@ pub struct Suspension {
     pub source: TokenStream,
     /// The heads of the `for` loops around it, which give their saved positions a meaning.
     pub loops: TokenStream,
+    /// The constants that the outermost loop around it indexes.
+    pub indexed: std::rc::Rc<[crate::tables::Table]>,
     pub site: Site,
     pub is_in_loop: bool,
     /// How many mentions of locals there are up to its end.

@@ -13,37 +13,69 @@ use crate::wait::Wait;
 
 pub struct ScriptStep<S, W, X, L>(
     pub fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>, &mut L) -> X,
+    TableLengths,
 );
 
 pub struct GeneratorStep<S, C: for<'a> Context<'a>, Y, X, L>(
     pub for<'a> fn(&mut S, <C as Context<'a>>::Input, &mut Step<Y>, &mut L) -> X,
+    TableLengths,
 );
+
+/// For a position, a hash of the lengths of the constants that its loops use, or 0. It is a closure
+/// beside the step, as no item inside a function can name `Self`.
+type TableLengths = fn(usize) -> u32;
+
+#[inline(always)]
+pub fn with_tables<P: AnyStep>(mut step: P, lengths: TableLengths) -> P {
+    *step.table_lengths() = lengths;
+    step
+}
+
+fn no_tables(_: usize) -> u32 {
+    0
+}
 
 /// One of the two above.
 pub trait AnyStep {
     type State;
     type Loans;
+
+    fn table_lengths(&mut self) -> &mut TableLengths;
 }
 
 impl<S, W, X, L> AnyStep for ScriptStep<S, W, X, L> {
     type State = S;
     type Loans = L;
+
+    fn table_lengths(&mut self) -> &mut TableLengths {
+        &mut self.1
+    }
 }
 
 impl<S, C: for<'a> Context<'a>, Y, X, L> AnyStep for GeneratorStep<S, C, Y, X, L> {
     type State = S;
     type Loans = L;
+
+    fn table_lengths(&mut self) -> &mut TableLengths {
+        &mut self.1
+    }
 }
 
 /// The closure that returns it.
 pub trait Code {
     type State;
     type Loans;
+
+    fn table_lengths(&self) -> TableLengths;
 }
 
 impl<F: Fn() -> P, P: AnyStep> Code for F {
     type State = P::State;
     type Loans = P::Loans;
+
+    fn table_lengths(&self) -> TableLengths {
+        *self().table_lengths()
+    }
 }
 
 // A closure that is cast to a pointer gets a shim that is not `inline(always)`. The functions
@@ -71,7 +103,7 @@ where
     {
         conjure::<F>()(state, world, frame, step, loans)
     }
-    ScriptStep(call::<S, W, X, L, F>)
+    ScriptStep(call::<S, W, X, L, F>, no_tables)
 }
 
 #[inline(always)]
@@ -99,7 +131,7 @@ where
     {
         conjure::<F>()(state, input, step, loans)
     }
-    GeneratorStep(call::<S, C, Y, X, L, F>)
+    GeneratorStep(call::<S, C, Y, X, L, F>, no_tables)
 }
 
 /// The one value of a closure that captures nothing. Such a closure is `'static` in any function.

@@ -44,11 +44,6 @@ pub trait State<W>: Sized {
         false
     }
 
-    /// A hash of the lengths of the constants in the heads of the loops around it, or 0.
-    fn table_lengths(&self) -> u32 {
-        0
-    }
-
     /// Whether it is in a `wait_until!` or a `wait_while!`.
     fn awaits_condition(&self) -> bool {
         false

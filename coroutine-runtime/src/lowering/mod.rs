@@ -40,7 +40,7 @@ pub use core::option::Option::{self, None, Some};
 
 #[cfg(feature = "serde")]
 pub use array::{LoadArray, SaveArray, check_items};
-pub use code::{generator_step, script_step};
+pub use code::{generator_step, script_step, with_tables};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
 pub use lasting::{ThisResume, lasting, lasting_child};
 pub use lending::{

@@ -9,14 +9,18 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::code::{Code, conjure};
-use super::machine::{Machine, State};
+use super::machine::{Machine, Position, State};
 use super::reader::read;
 use super::site::{WITH_TABLES, load_by_name};
 use crate::notation::Parser;
 
+fn table_lengths<S: State<W>, W>(code: &impl Code, state: &S) -> u32 {
+    if let Position::At(piece) = state.position() { code.table_lengths()(piece) } else { 0 }
+}
+
 impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {
     fn serialize<Z: Serializer>(&self, serializer: Z) -> Result<Z::Ok, Z::Error> {
-        match (serializer.is_human_readable(), self.state.table_lengths()) {
+        match (serializer.is_human_readable(), table_lengths(&self.code.0, &self.state)) {
             (true, 0) => self.state.serialize(serializer),
             (true, lengths) => serializer.serialize_newtype_variant(
                 "State",
@@ -32,14 +36,18 @@ impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F,
 }
 
 /// A state that has been found to fit its function.
-struct Checked<S, W>(S, PhantomData<W>);
+struct Checked<F: Code, W>(F::State, PhantomData<W>);
 
 #[cold]
 fn misfit<E: Error>(function: &str, reason: &dyn Display) -> E {
     E::custom(format_args!("the saved state does not fit coroutine `{function}`: {reason}"))
 }
 
-impl<S: Deserialize<'static> + State<W>, W> Deserialize<'static> for Checked<S, W> {
+impl<S, F, W> Deserialize<'static> for Checked<F, W>
+where
+    S: Deserialize<'static> + State<W>,
+    F: Code<State = S> + Copy + 'static,
+{
     fn deserialize<D: Deserializer<'static>>(from: D) -> Result<Self, D::Error> {
         let [present, of_format_1] = S::FINGERPRINTS;
         let (lengths, mut fingerprint) = (Cell::new(None), of_format_1);
@@ -54,7 +62,8 @@ impl<S: Deserialize<'static> + State<W>, W> Deserialize<'static> for Checked<S, 
         // Format 1 has no lengths.
         let fingerprint = lengths.get().map_or(fingerprint, |lengths| present ^ u64::from(lengths));
         let fits = |state: &S| {
-            [present ^ u64::from(state.table_lengths()), of_format_1].contains(&fingerprint)
+            let lengths = table_lengths(&conjure::<F>(), state);
+            [present ^ u64::from(lengths), of_format_1].contains(&fingerprint)
         };
         match state {
             Ok(state) if fits(&state) => Ok(Self(state, PhantomData)),
@@ -74,7 +83,7 @@ where
     G: Copy + 'static,
 {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match read::<Checked<S, W>, D>(from) {
+        match read::<Checked<F, W>, D>(from) {
             Ok(Checked(state, _)) => Ok(Self { state, code: conjure(), world: PhantomData }),
             Err(error) => Err(error),
         }

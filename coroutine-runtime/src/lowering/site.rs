@@ -39,8 +39,13 @@ struct Site {
     neighbours: [u64; 2],
     /// A Bloom filter of the statements of its function that differ from its own at most in literals.
     alike: u64,
-    /// How many yields have its path and statement, above 16 bits for which of them it is.
-    twins: u64,
+    /// Its place among the equal statements next to its own, or 0 if there are none.
+    run: u16,
+    /// How many yields differ from it at most in literals.
+    cousins: u16,
+    /// How many yields have its very path and statement, and which of those it is.
+    twins: u16,
+    rank: u16,
     /// Its number, in a function that differs at most in literals.
     place: u64,
     /// Bit `n` is set if no other yield of its function is the same in the set of parts `n`.
@@ -52,15 +57,10 @@ impl Site {
         let mut fields = name.split('_').skip(1).map(|hex| u64::from_str_radix(hex, 16).ok());
         let mut next = || fields.next().flatten();
         let (kind, parts) = (next()?, [next()?, next()?, next()?, next()?]);
-        Some(Self {
-            kind,
-            parts,
-            neighbours: [next()?, next()?],
-            alike: next()?,
-            twins: next()?,
-            place: next()?,
-            unique: next()?,
-        })
+        let (neighbours, alike, counts) = ([next()?, next()?], next()?, next()?);
+        let [run, cousins, twins, rank] = [48, 32, 16, 0].map(|shift| (counts >> shift) as u16);
+        let (place, unique) = (next()?, next()?);
+        Some(Self { kind, parts, neighbours, alike, run, cousins, twins, rank, place, unique })
     }
 
     fn agrees(&self, other: &Self, set: u32) -> bool {
@@ -71,20 +71,44 @@ impl Site {
         (self.unique & other.unique) >> set & 1 == 1 && self.agrees(other, set)
     }
 
-    /// Whether `other` looks like another yield that the function had already.
-    fn knew(&self, other: &Self) -> bool {
-        let ([_, own, before, after], [_, old_own, old_before, old_after]) =
-            (other.parts, self.parts);
-        let marks = [before, after].map(|side| own ^ u64::from((side as u32).rotate_left(1)));
-        let is_same_side = [before == old_before, after == old_after];
+    fn has_same_sides(&self, other: &Self) -> bool {
+        self.agrees(other, BEFORE | AFTER)
+    }
+
+    /// Whether `other`, which has the same statement, may be another of its twins.
+    fn may_be_a_twin(&self, other: &Self) -> bool {
+        // Twins that were added before it raise its rank, and those that were removed lower it.
+        let more = i32::from(other.twins) - i32::from(self.twins);
+        let later = i32::from(other.rank) - i32::from(self.rank);
+        // That both are first or last in their block tells little.
+        let has_a_neighbour =
+            [2, 3].iter().any(|&n| self.parts[n] != 0 && self.agrees(other, 1 << n));
+        self.run != other.run
+            || !(more.min(0)..=more.max(0)).contains(&later)
+            || more != 0 && !has_a_neighbour && !self.has_same_sides(other)
+    }
+
+    /// Whether `other`, which has other literals, may be another yield and not this one tuned.
+    fn may_be_a_cousin(&self, other: &Self, all: impl Iterator<Item = Self>) -> bool {
+        if self.place == other.place && self.has_same_sides(other) {
+            return false;
+        }
+        let own = other.parts[1];
         let was_there = [own, own / 64].iter().all(|bit| self.alike >> (bit % 64) & 1 == 1);
-        let is_only_tuned = self.place == other.place && is_same_side == [true; 2];
-        let is_a_twin = self.twins >> 16 == other.twins >> 16 && self.twins != other.twins;
-        own != old_own && was_there && !is_only_tuned
-            || is_a_twin
-            || (0..2).any(|side| {
-                marks[side] == self.neighbours[side] && !(own == old_own && is_same_side[side])
-            })
+        let untuned = all.filter(|site| self.agrees(site, PATH | OWN)).count();
+        was_there
+            || untuned >= self.twins.into()
+            || self.cousins != other.cousins && !self.has_same_sides(other)
+    }
+
+    /// Whether `other` looks like the yield that came before or after this one.
+    fn may_be_a_neighbour(&self, other: &Self) -> bool {
+        [BEFORE, AFTER].into_iter().zip(self.neighbours).zip(&other.parts[2..]).any(
+            |((side, mark), &beside)| {
+                mark == other.parts[1] ^ u64::from((beside as u32).rotate_left(1))
+                    && !self.agrees(other, OWN | side)
+            },
+        )
     }
 }
 
@@ -93,15 +117,19 @@ pub fn find_site<'a>(saved: &str, variants: &[&'a str]) -> Option<&'a str> {
     let saved = Site::parse(saved)?;
     let alike = variants.iter().filter_map(|&name| Some((name, Site::parse(name)?)));
     let alike = alike.filter(|(_, site)| site.kind == saved.kind);
-    if let Some((name, _)) = alike.clone().find(|(_, site)| saved.is_told_by(site, ALL)) {
-        return Some(name);
+    if let Some((name, site)) = alike.clone().find(|(_, site)| saved.is_told_by(site, ALL)) {
+        return (saved.run == site.run).then_some(name);
     }
-    let mut likely = alike.filter(|(_, site)| {
+    let mut likely = alike.clone().filter(|(_, site)| {
         site.place == saved.place && saved.agrees(site, PATH)
             || EVIDENCE.iter().any(|&set| saved.is_told_by(site, set))
     });
     let (name, site) = likely.next()?;
-    (likely.next().is_none() && !saved.knew(&site)).then_some(name)
+    let is_in_doubt = match saved.agrees(&site, OWN) {
+        true => saved.may_be_a_twin(&site),
+        false => saved.may_be_a_cousin(&site, alike.map(|(_, site)| site)),
+    };
+    (likely.next().is_none() && !is_in_doubt && !saved.may_be_a_neighbour(&site)).then_some(name)
 }
 
 /// What the saved name of a yield has before its first hash, if a `defer!` is pending there.

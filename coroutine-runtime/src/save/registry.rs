@@ -46,7 +46,8 @@ pub struct Registry<W> {
 /// The key of all coroutines that scripts of parts have spawned. Each has its own key in its state.
 const STRAYS: &str = "(spawned by a part)";
 
-type Recover = Box<dyn Fn(&str, &Context) -> Option<Box<dyn Any>> + Send + Sync>;
+type Loaded = Box<dyn Any>;
+type Recover = Box<dyn Fn(&str, &Context) -> Option<Loaded> + Send + Sync>;
 
 pub(super) struct Entry<W> {
     pub key: String,
@@ -112,7 +113,7 @@ pub(super) struct EventEntry {
     /// Takes the event's sequence number.
     pub post: fn(Box<dyn Any>, &mut Payloads, u64) -> Letter,
     /// For a result, which may have yet to come.
-    pub slot: fn(Option<Box<dyn Any>>) -> Box<dyn Slot>,
+    pub slot: fn(Option<Loaded>) -> Box<dyn Slot>,
 }
 
 impl<W: 'static> Registry<W> {

@@ -5,7 +5,7 @@
 //! sound if the machine's state holds nothing else that borrows, which rustc checks at the call.
 //!
 //! The loans are a list with an entry for each parameter, `(Option<&str>, ((), ()))` for a `&str`
-//! and a value.
+//! and a value. A closure that the child only calls has an entry too.
 
 mod branches;
 mod cast;
