@@ -121,11 +121,13 @@ fn ids_are_mapped_wherever_serde_shows_them() {
     struct Plan {
         #[serde(flatten)]
         order: Order,
-        others: (Box<Id>, Vec<Id>, Option<Id>, Target, HashMap<Id, Id>, u64),
+        others: (Box<Id>, Vec<Id>, Option<Id>, Target, u64),
+        rivals: HashMap<Id, Id>,
     }
     let plan = |id| Plan {
         order: Order::Follow { leader: id },
-        others: (id.into(), vec![id], Some(id), Target(id), [(id, id)].into(), 1),
+        others: (id.into(), vec![id], Some(id), Target(id), 1),
+        rivals: [(id, id)].into(),
     };
     let registry = Registry::new().add("show", show::<Plan>);
     let save = registry.save(&Rig::with(show(plan(Id(1)))).scheduler.snapshot().unwrap()).unwrap();

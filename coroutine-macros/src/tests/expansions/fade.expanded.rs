@@ -58,7 +58,7 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
             co_rt::Inferred,
             co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, game: &mut Game, frame: &mut Frame<Game>, step, ()| {
+            |state: &mut _, game: &mut Game, frame: &mut Frame<Game>, step, ()| {
                 'step: loop {
                     match co_rt::replace(state, FadeState::Panicked) {
                         FadeState::Start { seconds } => {

@@ -81,6 +81,10 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                 _ => co_rt::None,
             }
         }
+        fn outline_children(outliner: &mut co_rt::Outliner) {
+            Child1::outline(outliner);
+            Child2::outline(outliner);
+        }
         fn uses_frame() -> bool {
             Child1::uses_frame() || Child2::uses_frame()
         }
@@ -101,7 +105,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
             co_rt::Inferred,
             co_rt::Inferred::<bool>,
             #[inline]
-            |state, game: &mut Game, frame, step, ()| {
+            |state: &mut _, game: &mut Game, frame, step, ()| {
                 'step: loop {
                     match state {
                         IntroState::Start { .. } => {

@@ -144,7 +144,7 @@ fn locals(
             co_rt::Inferred,
             co_rt::probe::<Result<Report, Error>>(co_rt::None).exit(),
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, context, step, ()| {
+            |state: &mut _, context, step, ()| {
                 'step: loop {
                     match state {
                         LocalsState::Start { .. } => {
@@ -170,7 +170,7 @@ fn locals(
                                 );
                                 co_rt::touch(&items);
                                 *state = LocalsState::Loop1 {
-                                    cursor,
+                                    cursor: co_rt::lasting(cursor),
                                     _lock: co_rt::keep!(owned _lock, retain is_buffer),
                                     key: kept_key,
                                     a,
@@ -226,7 +226,7 @@ fn locals(
                                                     *state = LocalsState::Call1 {
                                                         child,
                                                         chosen_arm,
-                                                        temporary,
+                                                        temporary: co_rt::lasting(temporary),
                                                         cursor,
                                                         _lock: kept_lock,
                                                         key: kept_key,
@@ -240,7 +240,7 @@ fn locals(
                                                 co_rt::touch(&items);
                                                 *state = LocalsState::Join1 {
                                                     chosen_arm,
-                                                    temporary,
+                                                    temporary: co_rt::lasting(temporary),
                                                     cursor,
                                                     _lock: kept_lock,
                                                     key: kept_key,

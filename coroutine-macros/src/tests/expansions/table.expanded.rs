@@ -67,7 +67,6 @@ fn table(
             co_rt::Some(co_rt::derived::Clone::clone(self))
         }
     }
-    fn needed_by_derive<T: co_rt::held::Clone>(_: &T) {}
     co_rt::generator::<
         (),
         u8,
@@ -81,7 +80,7 @@ fn table(
             co_rt::Inferred,
             co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
-            |state, context, step, ()| {
+            |state: &mut _, context, step, ()| {
                 let mut is_first = true;
                 'step: loop {
                     match (is_first, &mut *state) {
@@ -91,10 +90,9 @@ fn table(
                                 state,
                                 TableState::Panicked,
                             ) else { co_rt::never() };
-                            needed_by_derive(&a);
                             let mut cells = [a; 4096];
                             *state = TableState::Running {
-                                cells,
+                                cells: co_rt::held!(cells, can_be_cloned),
                                 at: TableAt::Loop1 {},
                             };
                             is_first = false;
@@ -110,7 +108,6 @@ fn table(
                             else { co_rt::never() };
                             #[allow(unused_variables)]
                             let cells = &mut *saved_cells;
-                            needed_by_derive(&*cells);
                             {
                                 (*cells)[0] += 1;
                                 step.yields((*cells)[0]);
