@@ -20,3 +20,13 @@ fn saved(#[context] _: &mut (), since: std::time::Instant) {
 }
 
 fn main() {}
+
+#[co::coroutine]
+#[derive(serde::Serialize, serde::Deserialize)]
+fn count_down(#[context] sum: &mut u32, scores: Vec<u32>) {
+    let best = scores.iter().max().unwrap();
+    let mut halves = std::iter::successors(Some(8), |number| Some(number / 2));
+    halves.next();
+    yield_!();
+    *sum += best + halves.next().unwrap();
+}

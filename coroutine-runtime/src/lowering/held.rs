@@ -1,8 +1,6 @@
 //! What a function's derives ask of each value that its machine holds. Each trait stands for the
 //! one of its name, with an error that says what to write.
 
-use core::marker::PhantomData;
-
 /// A value on its way into the machine. If it fails a test, what comes out has no type, and so rustc
 /// does not report it again for each derive.
 #[doc(hidden)]
@@ -27,17 +25,18 @@ impl Passes {
 /// Declares a trait that all types with `$bound` have, and the answer for a type that lacks it.
 macro_rules! held {
     ($name:ident: $bound:path, $fails:ident: $never:ident, $message:literal, $again:literal, $($note:literal),*) => {
-        pub struct $fails<T>(pub(super) PhantomData<T>);
+        /// `T` is `()`. rustc would drop the message if it were a type with a lifetime to infer.
+        pub struct $fails<T>(pub(super) T);
 
         /// No type has this.
         #[diagnostic::on_unimplemented(message = $again, label = "the machine holds this" $(, note = $note)*)]
-        pub trait $never<T> {}
+        pub trait $never {}
 
         impl<T> $fails<T>
         where
-            Self: $never<T>,
+            Self: $never,
         {
-            pub fn hold(self, value: T) -> T {
+            pub fn hold<V>(self, value: V) -> V {
                 value
             }
         }
@@ -53,7 +52,7 @@ held!(
     Clone: core::clone::Clone,
     NotClone: CanBeCloned,
     "`{Self}` is held across a suspension, and cannot be cloned",
-    "`{T}` is held across a suspension, and cannot be cloned",
+    "this value is held across a suspension, and cannot be cloned",
     "for a type or a child of your own, add `#[derive(Clone)]`",
     "for a `&mut`, keep an index or a key, and borrow again after the suspension"
 );
@@ -63,7 +62,7 @@ held!(
     Serialize: serde::Serialize,
     NotSerialize: CanBeSaved,
     "`{Self}` is held across a suspension, and cannot be saved",
-    "`{T}` is held across a suspension, and cannot be saved",
+    "this value is held across a suspension, and cannot be saved",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`",
     "for an iterator, collect its items into a `Vec` first; to change the values of a `HashMap`, loop over its collected keys",
     "for a closure, write it in the call of a child that takes an `impl Fn`, or use `tween!`; or else pass an enum and `match` on it"
@@ -74,8 +73,9 @@ held!(
     Deserialize: serde::Deserialize<'static>,
     NotDeserialize: CanBeLoaded,
     "`{Self}` is held across a suspension, and cannot be loaded",
-    "`{T}` is held across a suspension, and cannot be loaded",
-    "for a reference, hold a copy, a clone or an index instead; a child in a list or a box has to own its arguments",
+    "this value is held across a suspension, and cannot be loaded",
+    "for a reference, hold a copy, a clone or an index instead; for `find`, use `position`",
+    "a child in a list or a box has to own its arguments, and so has one that takes references inside a slice or an `Option`",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`"
 );
 

@@ -156,7 +156,13 @@ questions! {
     }
     can_be_cloned {
         0 [T: held::Clone] T => Passes = Passes;
-        1 [T] T => held::NotClone<T> = held::NotClone(PhantomData);
+        1 [T] T => held::NotClone<()> = held::NotClone(());
+    }
+    is_inclusive_range {
+        // A type that has an error matches the first line, and should cause no other.
+        0 [] Passes => No = No;
+        1 [T] RangeInclusive<T> => Yes = Yes;
+        2 [T: ?Sized] T => No = No;
     }
     is_result {
         0 [T, E: Debug] Result<T, E> => Yes = Yes;
@@ -169,11 +175,11 @@ questions! {
 questions! {
     can_be_saved {
         0 [T: held::Serialize] T => Passes = Passes;
-        1 [T] T => held::NotSerialize<T> = held::NotSerialize(PhantomData);
+        1 [T] T => held::NotSerialize<()> = held::NotSerialize(());
     }
     can_be_loaded {
         0 [T: held::Deserialize] T => Passes = Passes;
-        1 [T] T => held::NotDeserialize<T> = held::NotDeserialize(PhantomData);
+        1 [T] T => held::NotDeserialize<()> = held::NotDeserialize(());
     }
 }
 
@@ -193,7 +199,6 @@ tests! {
     is_drain: [T: Draining] T;
     is_duplicable: [T: Duplicable + ?Sized] Slot<Option<&T>>;
     is_drop: [T: HasDrop] T;
-    is_inclusive_range: [T] RangeInclusive<T>;
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
     is_map: [T: Map] T;
