@@ -75,11 +75,21 @@ impl Function {
             matches!(&signature.output, ReturnType::Type(_, ty) if may_borrow(ty));
         // It drops after all that the machine holds. Without lending it could not be saved at all.
         let drops_in_order = self.parameters[..index].iter().all(|it| types::is_plain(&it.ty));
+        // A lent closure has none of its auto traits, on which the body may rely.
+        let is_harmless = |bound: &&TypeParamBound| match bound {
+            TypeParamBound::Trait(bound) => bound
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| types::lists("Clone Copy Fn FnMut", &last.ident)),
+            _ => true,
+        };
+        let is_as_before = drops_in_order && self.bounds_of(ty)?.iter().all(is_harmless);
         let fits = !returns_a_borrow
             && inputs.len() <= MOST_PARAMETERS
             && tokens::count_ident(body.clone(), name) > 0
             && !["PartialEq", "Hash"].into_iter().any(|derive| self.derives(derive))
-            && (self.uses_serde() || drops_in_order && is_only_called(name, body));
+            && (self.uses_serde() || is_as_before && is_only_called(name, body));
         let lifetime =
             || Lifetime::new(&format!("'{}", self.names.fresh("loan")), Span::call_site());
         fits.then(|| Callback {

@@ -66,6 +66,13 @@ same! {
         yield_from!(named("a", &add));
     }
 
+    one_that_moves_keeps_its_own_copy(_world) {
+        let mut count = 1;
+        yield_from!(steps(2, move |step| assert!({ count += step + 1; log(count); true })));
+        yield_from!(until(move |text| text.len() == count as usize, Guard({ count += 1; count })));
+        log(count);
+    }
+
     one_that_is_called_at_once_is_left_alone(_world) {
         let (guard, text) = (Guard(1), String::from("abc"));
         yield_from!(at_once(|| ask(guard.peek())));

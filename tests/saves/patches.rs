@@ -59,6 +59,28 @@ fn a_save_outlives_harmless_patches_and_is_refused_after_others() {
 }
 
 #[test]
+#[allow(non_snake_case)]
+fn what_only_looks_like_a_constant_is_no_table() {
+    use coroutine_runtime::prelude::*;
+
+    macro_rules! stat {
+        (HP[$index:expr]) => {
+            $index
+        };
+    }
+    #[co::coroutine(yields = usize)]
+    #[derive(serde::Serialize)]
+    fn sums(ROW: [usize; 2]) {
+        for index in 0..2 {
+            let first = Some([1, 2]).map_or(0, |PAIR| PAIR[index]);
+            let sum = first + ROW[index] + { stat!(HP[index]) };
+            yield_!(sum);
+        }
+    }
+    assert!(sums([10, 20]).eq([11, 23]));
+}
+
+#[test]
 fn a_save_in_a_loop_over_a_constant_is_refused_if_that_changes_its_length() {
     use coroutine_runtime::prelude::*;
 

@@ -167,3 +167,31 @@ fn lists_of_branches_come_from_iterators() {
     }
     assert_eq!(play(scene()).log, ["[Some(()), Some(()), None] 1"]);
 }
+
+#[test]
+fn coroutines_for_any_world_lend_through_several_levels() {
+    #[co::coroutine]
+    fn count(steps: &mut u32) {
+        yield_!();
+        *steps += 1;
+    }
+    #[co::coroutine]
+    fn twice(steps: &mut u32) {
+        yield_from!(count(steps));
+        yield_from!(count(steps));
+    }
+    #[co::coroutine]
+    fn counted() -> u32 {
+        let mut steps = 0;
+        yield_from!(twice(&mut steps));
+        steps
+    }
+    #[co::coroutine]
+    fn report<W: Extend<u32>>(#[context] log: &mut W) {
+        log.extend([yield_from!(counted())]);
+    }
+    let (mut scheduler, mut log) = (Scheduler::new(), Vec::new());
+    scheduler.spawn(report());
+    (0..3).for_each(|_| scheduler.tick(&mut log, FRAME));
+    assert_eq!(log, [2]);
+}

@@ -91,3 +91,25 @@ pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: 
         }
     }
 }
+
+/// A child that is lent to has to be `'static`, and the types of its own children name the world.
+/// No scheduler takes any other world, so this only spares the user the bound.
+pub fn make_world_static(function: &Function, signature: &mut Signature, world: &TokenStream) {
+    let call = quote::format_ident!("yield_from");
+    if function.body.clone().is_some_and(|body| tokens::count_ident(body, &call) == 0) {
+        return;
+    }
+    let syn::Generics { params, where_clause, .. } = &mut signature.generics;
+    for parameter in params.iter_mut() {
+        let syn::GenericParam::Type(own) = parameter else { continue };
+        if tokens::count_ident(world.clone(), &own.ident) == 0 {
+            continue;
+        }
+        // Clippy objects to a parameter that has bounds in two places.
+        let name = &own.ident;
+        match where_clause.as_mut().filter(|_| own.bounds.is_empty()) {
+            Some(clause) => clause.predicates.push(parse_quote!(#name: 'static)),
+            None => own.bounds.push(parse_quote!('static)),
+        }
+    }
+}

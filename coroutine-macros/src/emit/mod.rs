@@ -159,6 +159,7 @@ fn header(function: &Function, held: &[Type]) -> TokenStream {
         if function.world().is_none() {
             signature.generics.params.push(syn::parse_quote!(#world));
         }
+        bounds::make_world_static(function, &mut signature, &world);
     }
     bounds.extend(state::derived_traits(function, &private));
     let mut opaque = tokens::located(quote!(impl #(#bounds)+*), signature.ident.span());

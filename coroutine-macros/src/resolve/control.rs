@@ -73,8 +73,8 @@ impl Resolver<'_> {
 
     pub(super) fn any_loop(&mut self, expr: syn::Expr) -> Expr {
         let outer = self.indexed.clone();
-        if outer.is_none() && self.tracks_site {
-            self.indexed = Some(crate::tables::indexed(expr.to_token_stream()).into());
+        if self.tracks_site {
+            self.indexed.get_or_insert_default();
         }
         let (span, (target, (head, body))) = match expr {
             syn::Expr::Loop(e) => (

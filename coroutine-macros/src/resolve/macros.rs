@@ -355,11 +355,14 @@ impl Resolver<'_> {
             );
             return self.error(span, &message);
         }
-        self.program.has_unknown_macro |= matches!(kind, MacroKind::Unknown | MacroKind::Declaring);
+        let is_unknown = matches!(kind, MacroKind::Unknown | MacroKind::Declaring);
+        self.program.has_unknown_macro |= is_unknown;
+        // What it is given may merely look like a constant.
+        let indexed = if is_unknown { self.indexed.take() } else { self.indexed.clone() };
         let (errors, outer) = (self.errors.len(), self.enclosure);
         self.enclosure = outer.or(Some(Enclosure::Macro));
         let parsed = arguments(&call).ok().map(|list| self.scoped(|this| this.values(list)));
-        self.enclosure = outer;
+        (self.enclosure, self.indexed) = (outer, indexed);
         // The macro's own syntax may merely look like a misplaced `break`.
         let parsed =
             parsed.filter(|_| self.errors.len() == errors || outer == Some(Enclosure::Defer));

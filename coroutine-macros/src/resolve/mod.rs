@@ -41,6 +41,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         body: Expr::block(None, Vec::new()),
         result: None,
         hoisted: Vec::new(),
+        capitals: Vec::new(),
         has_unknown_macro: false,
         has_pointers,
         has_defer: false,
@@ -115,7 +116,7 @@ struct Resolver<'a> {
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
     /// The constants that the outermost loop indexes. They are kept only for saves.
-    indexed: Option<std::rc::Rc<[crate::tables::Table]>>,
+    indexed: Option<crate::tables::Indexed>,
     /// Where the code that is being resolved stands. It is kept only for saves, and not inside code
     /// that one of our macros stands for.
     site: Site,
@@ -199,6 +200,7 @@ impl Resolver<'_> {
             }
             _ => {}
         });
+        self.program.capitals.extend(constants.iter().cloned());
         Pattern { pat, bindings, constants }
     }
 

@@ -80,6 +80,9 @@ impl Resolver<'_> {
                 suffixed(Shape::Field, Access::Base, self.expr(*field.base), &quote!(#dot #member))
             }
             E::Index(index) => {
+                if let Some(all) = &self.indexed {
+                    all.borrow_mut().extend(crate::tables::indexed(&index));
+                }
                 let (base, span) = (self.expr(*index.expr), index.bracket_token.span.join());
                 let operands = vec![(Access::Base, base), (Access::Value, self.expr(*index.index))];
                 Expr::op(Shape::Index, operands[0].1.span, operands, move |parts| {

@@ -113,7 +113,10 @@ impl Spiller<'_> {
         let is_needed = has_stand_in || self.function.uses_serde();
         let is_stored = !is_needed
             && (has_unknown_macro || !beside_loan && (closure.by_move || captured.is_empty()));
-        if is_stored || may_move || closure.by_move && is_changed {
+        // Made again, a `move` closure would share its captures, so nothing may be able to change them.
+        let has_own_copy =
+            closure.by_move && captured.iter().any(|&id| self.program.locals[id].mutable);
+        if is_stored || may_move || closure.by_move && is_changed || has_own_copy && !is_needed {
             return None;
         }
         let locals: Vec<_> = captured.iter().map(|&local| self.var(local)).collect();
@@ -124,7 +127,8 @@ impl Spiller<'_> {
             (again.head, again.by_move) = (head.collect(), false);
         }
         read.extend(locals.iter().filter(|_| closure.by_move).cloned());
-        let is_repeatable = all_are_copy(read);
+        let is_repeatable =
+            if has_own_copy { literal(quote!(co_rt::No)) } else { all_are_copy(read) };
         let has_to_be_lent = match is_needed || is_changed {
             true => literal(quote!(co_rt::Yes)),
             false => wrapped(Access::None, all_are_copy(locals), |all| quote!(#all.negated())),

@@ -40,6 +40,8 @@ pub struct Program {
     pub result: Option<LocalId>,
     /// Items of suspending blocks, which must be visible to every piece of the body.
     pub hoisted: Vec<TokenStream>,
+    /// Names in patterns that are spelled as constants, and may yet be bindings.
+    pub capitals: Vec<Ident>,
     pub has_unknown_macro: bool,
     /// It has `unsafe` code or speaks of raw pointers.
     pub has_pointers: bool,
@@ -346,7 +348,7 @@ pub struct Suspension {
     /// The heads of the `for` loops around it, which give their saved positions a meaning.
     pub loops: TokenStream,
     /// The constants that the outermost loop around it indexes.
-    pub indexed: std::rc::Rc<[crate::tables::Table]>,
+    pub indexed: crate::tables::Indexed,
     pub site: Site,
     pub is_in_loop: bool,
     /// How many mentions of locals there are up to its end.

@@ -89,7 +89,7 @@ pub mod holds {
             "a local is lent to a `&` or `&mut` parameter of a coroutine that is called by its own name, and neither yields nor returns a borrow; otherwise pass a clone, or make the machine in a `let` first";
         lent_closure: LentClosure,
             "this closure cannot be lent to the child, and the machine cannot hold it",
-            "a closure is lent to an `impl Fn` or `impl FnMut` parameter of a coroutine that is called by its own name and only calls it, if what it takes by value is `Copy`; otherwise remove `move`, keep what it needs in the world, use `tween!`, or pass an enum";
+            "a closure is lent to an `impl Fn` or `impl FnMut` parameter of a coroutine that is called by its own name and only calls it, if what it takes by value is `Copy` and not `mut`; otherwise remove `move`, keep what it needs in the world, use `tween!`, or pass an enum";
         fixed_key: FixedKey,
             "this borrow would have to be looked up again after the suspension, by a key that could be changed through a `&mut`",
             "look it up by a copy of the key, in a `let` of its own";

@@ -54,21 +54,22 @@ impl Digester {
     }
 
     fn number(&mut self, number: Number) -> (u8, u64) {
-        let mut wide = |number: u128| {
+        let mut wide = |kind, number: u128| {
             self.digest.add((number >> 64) as u64);
-            (1, number as u64)
+            (kind, number as u64)
         };
+        // The variants of an untagged enum may differ only in these types.
         match number {
-            Number::U8(number) => (2, number.into()),
-            Number::U16(number) => (2, number.into()),
-            Number::U32(number) => (2, number.into()),
-            Number::U64(number) => (2, number),
-            Number::U128(number) => wide(number),
-            Number::I8(number) => (2, number as u64),
-            Number::I16(number) => (2, number as u64),
-            Number::I32(number) => (2, number as u64),
-            Number::I64(number) => (2, number as u64),
-            Number::I128(number) => wide(number as u128),
+            Number::U8(number) => (16, number.into()),
+            Number::U16(number) => (17, number.into()),
+            Number::U32(number) => (18, number.into()),
+            Number::U64(number) => (19, number),
+            Number::U128(number) => wide(20, number),
+            Number::I8(number) => (21, number as u64),
+            Number::I16(number) => (22, number as u64),
+            Number::I32(number) => (23, number as u64),
+            Number::I64(number) => (24, number as u64),
+            Number::I128(number) => wide(25, number as u128),
             Number::F32(number) if !number.is_nan() => (3, number.to_bits().into()),
             Number::F64(number) if !number.is_nan() => (4, number.to_bits()),
             Number::F32(_) | Number::F64(_) => (5, 0),

@@ -2,9 +2,11 @@
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::any::TypeId;
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
+use core::cmp::Reverse;
 
 use super::errors::{LoadError, Refused};
 use super::format::Save;
@@ -23,8 +25,8 @@ impl<W: 'static> Registry<W> {
     /// changed by `map`. That is given each saved id once, and should turn an unknown one into a
     /// dead one. Owners are ids too if `is_id` says so.
     ///
-    /// An `Id` has to be saved as a `u64`, or be a newtype of one. serde does not show one that is
-    /// the only field of a `#[serde(transparent)]` struct or an `untagged` variant, so that stays as it is.
+    /// An `Id` has to be saved as a `u64`, or be a newtype of one. One stays as it is if serde writes
+    /// it in the place of a wrapper, as for `transparent`, `into` or an `untagged` newtype variant.
     ///
     /// # Errors
     ///
@@ -35,7 +37,17 @@ impl<W: 'static> Registry<W> {
         is_id: impl Fn(Owner) -> bool,
         mut map: impl FnMut(u64) -> u64,
     ) -> Result<(Snapshot<W>, Vec<Refused>), LoadError> {
-        let types = [with_references::<Id>(), with_references::<Box<Id>>()];
+        // serde writes each of these as what it holds, and does not show that type.
+        let types = [
+            with_references::<Id>(),
+            with_references::<Box<Id>>(),
+            with_references::<Rc<Id>>(),
+            #[cfg(target_has_atomic = "ptr")]
+            with_references::<alloc::sync::Arc<Id>>(),
+            with_references::<Cell<Id>>(),
+            with_references::<RefCell<Id>>(),
+            with_references::<Reverse<Id>>(),
+        ];
         let (mut known, map) = (BTreeMap::new(), &mut map);
         let new_id = RefCell::new(|saved| *known.entry(saved).or_insert_with(|| map(saved)));
         let ids = Ids { types: types.as_flattened(), new_id: &|saved| new_id.borrow_mut()(saved) };

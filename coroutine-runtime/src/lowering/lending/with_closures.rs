@@ -272,7 +272,7 @@ mod saving {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             if !self.closures.is_empty() {
                 return Err(ser::Error::custom(
-                    "it holds a closure; write that in the call, in a `yield_from!` of another coroutine",
+                    "it holds a closure; write that without `move`, in a `yield_from!` of another coroutine",
                 ));
             }
             self.machine.serialize(serializer)
