@@ -215,6 +215,7 @@ impl Emitter<'_> {
                     let #inner::#variant { #own } = co_rt::replace(#at, #inner::Stepping) else { co_rt::never() };
                 }
             }
+            None if residents.is_empty() && own.is_empty() => quote!(*#state = #name::Panicked;),
             None => {
                 let taken = self.take_state();
                 quote!(let #whole = #taken else { co_rt::never() };)

@@ -10,6 +10,7 @@ mod branches;
 mod closures;
 mod conditions;
 mod defer;
+mod detach;
 mod for_loop;
 mod heads;
 mod lending;

@@ -128,3 +128,18 @@ fn deep_nesting_is_refused() {
     assert_eq!(write(&deep), refusal);
     assert_eq!(read(&"List([".repeat(100_000)), refusal);
 }
+
+#[test]
+fn a_number_that_would_come_back_with_another_type_is_refused() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Count {
+        Small(u8),
+        Large(u32),
+    }
+    let is_written = |count| with_context(|it| Coder::of::<Count>().write(&count, it)).is_ok();
+    assert_eq!(
+        [Count::Small(5), Count::Large(5), Count::Large(500)].map(is_written),
+        [true, false, true]
+    );
+}

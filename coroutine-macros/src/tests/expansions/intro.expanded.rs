@@ -110,10 +110,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                     match state {
                         IntroState::Start { .. } => {
                             co_rt::unlikely();
-                            let IntroState::Start {} = co_rt::replace(
-                                state,
-                                IntroState::Panicked,
-                            ) else { co_rt::never() };
+                            *state = IntroState::Panicked;
                             game.input_locked = true;
                             #[allow(unused_variables)]
                             let value: bool;
@@ -147,10 +144,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                         }
                         IntroState::Loop1 { .. } => {
                             co_rt::unlikely();
-                            let IntroState::Loop1 {} = co_rt::replace(
-                                state,
-                                IntroState::Panicked,
-                            ) else { co_rt::never() };
+                            *state = IntroState::Panicked;
                             {
                                 'exit1: {
                                     if game.door_open {
@@ -166,10 +160,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                             }
                         }
                         IntroState::Yield1 { .. } => {
-                            let IntroState::Yield1 {} = co_rt::replace(
-                                state,
-                                IntroState::Panicked,
-                            ) else { co_rt::never() };
+                            *state = IntroState::Panicked;
                             {
                                 'exit2: {
                                     {
@@ -186,10 +177,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                         }
                         IntroState::Join1 { .. } => {
                             co_rt::unlikely();
-                            let IntroState::Join1 {} = co_rt::replace(
-                                state,
-                                IntroState::Panicked,
-                            ) else { co_rt::never() };
+                            *state = IntroState::Panicked;
                             {
                                 let child = timeout(Duration::from_secs(5), fade(9.0));
                                 *state = IntroState::Call2 { child };
@@ -231,10 +219,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                         }
                         IntroState::Join2 { .. } => {
                             co_rt::unlikely();
-                            let IntroState::Join2 {} = co_rt::replace(
-                                state,
-                                IntroState::Panicked,
-                            ) else { co_rt::never() };
+                            *state = IntroState::Panicked;
                             {
                                 {
                                     game.input_locked = false;
