@@ -13,7 +13,7 @@ const HOSTILE: [&str; 10] = [
     "let fake = Fake(Guard(0)); let ks = fake.keys(); for k in ks.cycle().take(3) { @; mark(k); }",
     "let mut fake = Fake(Guard(0)); for k in fake.drain(..) { @; mark(k); }",
     "let _unit = Unit; @;",
-    "let pair = (Guard(0), 1); let part = move || pair.1; @; mark(part());",
+    "let pair = (Guard(0), 1); let part = move|| pair.1; @; mark(part());",
     "let fake = Fake(Guard(0)); fake.take(); @; fake.clone(); @;",
 ];
 
@@ -127,7 +127,7 @@ impl Writer {
             4 => format!("{};", self.number()),
             5 => self.block(),
             6 => self
-                .looped(|this| format!("while {}", this.condition().replace("||", "&& flip() &&"))),
+                .looped(|this| format!("while {}", this.condition().replace(" || ", " && flip() && "))),
             7 => self.looped(|this| format!("for mut {} in 0..2", this.variable(Type::Number))),
             8 => {
                 let list = self.value(Type::List);
