@@ -246,7 +246,9 @@ impl Writer {
             15 => format!("@speller({}.name())", self.read(Type::Guard)?),
             16 => {
                 let (list, key) = (self.read(Type::List)?, self.change(Type::Number)?);
-                format!("@peeker(&{list}[i32::rem_euclid({key}, 3) as usize], {{ {key} += 1; {n} }})")
+                format!(
+                    "@peeker(&{list}[i32::rem_euclid({key}, 3) as usize], {{ {key} += 1; {n} }})"
+                )
             }
             _ => "@counter(&mut world.total)".into(),
         })

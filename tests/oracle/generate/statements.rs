@@ -126,8 +126,9 @@ impl Writer {
             2 | 3 => format!("if {} {} else {}", self.condition(), self.block(), self.block()),
             4 => format!("{};", self.number()),
             5 => self.block(),
-            6 => self
-                .looped(|this| format!("while {}", this.condition().replace(" || ", " && flip() && "))),
+            6 => self.looped(|this| {
+                format!("while {}", this.condition().replace(" || ", " && flip() && "))
+            }),
             7 => self.looped(|this| format!("for mut {} in 0..2", this.variable(Type::Number))),
             8 => {
                 let list = self.value(Type::List);
