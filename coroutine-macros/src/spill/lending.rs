@@ -7,7 +7,7 @@ use super::borrows::{inner, origin, steps};
 use super::detach::{Findings, Lent, Refusal};
 use super::heads::chain;
 use super::lent_closures::LentClosure;
-use super::obligations::all_hold;
+use super::obligations::{all_hold, callee_name};
 use super::{Spiller, literal, wrapped};
 use crate::tokens::{hygienic, respanned};
 use crate::tree::{
@@ -38,17 +38,6 @@ fn changed_places(code: &Expr) -> Vec<Expr> {
         }
     });
     changed
-}
-
-pub fn callee_name(callee: &Expr) -> Option<String> {
-    let Kind::Path(path) = &callee.kind else { return None };
-    let path = syn::parse2::<syn::ExprPath>(path.clone()).ok()?;
-    Some(path.path.segments.last()?.ident.to_string())
-}
-
-/// Whether this path is spelled as a function is.
-pub fn is_function(path: &Expr) -> bool {
-    callee_name(path).is_some_and(|name| name.starts_with(char::is_lowercase))
 }
 
 /// Whether rustc would make a static of this, if it is borrowed and has no destructor.

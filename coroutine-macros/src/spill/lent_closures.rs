@@ -63,7 +63,7 @@ impl Spiller<'_> {
             }
             Kind::Path(_)
                 if (beside_loan || self.function.uses_serde())
-                    && super::lending::is_function(&again) =>
+                    && super::obligations::is_function(&again) =>
             {
                 Some(named(Vec::new(), false))
             }

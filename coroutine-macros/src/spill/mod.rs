@@ -72,7 +72,7 @@ fn wraps_result(expr: &Expr) -> bool {
     let Kind::Suspend(Suspension { operand, .. }) = &expr.kind else { return false };
     let name = match operand.shape() {
         Some(Shape::Method { name, .. }) => Some(name.to_string()),
-        Some(Shape::Call { .. }) => lending::callee_name(operand.kind.children()[0]),
+        Some(Shape::Call { .. }) => obligations::callee_name(operand.kind.children()[0]),
         _ => None,
     };
     name.is_some_and(|name| types::lists("join_all on race race3 race_all timeout", &name))

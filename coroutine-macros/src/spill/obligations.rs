@@ -32,6 +32,17 @@ pub fn spelling(expr: &Expr) -> Spelling {
     }
 }
 
+pub fn callee_name(callee: &Expr) -> Option<String> {
+    let Kind::Path(path) = &callee.kind else { return None };
+    let path = syn::parse2::<syn::ExprPath>(path.clone()).ok()?;
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// Whether this path is spelled as a function is.
+pub fn is_function(path: &Expr) -> bool {
+    callee_name(path).is_some_and(|name| name.starts_with(char::is_lowercase))
+}
+
 /// A statement that compiles only if the type of `value` meets one of the runtime's requirements.
 pub fn require(requirement: TokenStream, value: &Expr) -> Stmt {
     let span = value.span;

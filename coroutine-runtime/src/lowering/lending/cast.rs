@@ -14,7 +14,6 @@ use core::ops::{Range, RangeFrom, RangeInclusive};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::time::Duration;
 
-use super::fields::Unlent;
 use crate::lowering::buffer::Retained;
 use crate::lowering::code::Code;
 use crate::lowering::cursor::{CharPosition, Keys, PiecePosition, Position, Stride};
@@ -68,7 +67,7 @@ macro_rules! owned {
 }
 owned! {
     bool, char, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, (), String,
-    Duration, Wait, Nothing, Unlent, Position, CharPosition, PiecePosition, Stride;
+    Duration, Wait, Nothing, Position, CharPosition, PiecePosition, Stride;
     Option<T>, Vec<T>, VecDeque<T>, vec::IntoIter<T>, Range<T>, RangeFrom<T>, RangeInclusive<T>, (T,),
     Inclusive<T>, Keys<T>, Queue<T>, Retained<T>
 }

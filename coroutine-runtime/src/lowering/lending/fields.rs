@@ -12,6 +12,8 @@ use crate::lowering::verdict::{No, Yes};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Unlent;
 
+impl Owned for Unlent {}
+
 #[cfg(feature = "serde")]
 impl serde::Serialize for Unlent {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
