@@ -1,20 +1,15 @@
-//! Prints what moves locals into a variant, and what brings them back.
+//! Prints the names and the declarations of locals.
 
-use std::rc::Rc;
-
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Pat;
 
 use super::Emitter;
-use super::lending::loan_place;
-use super::state::{Field, held, is_checked_as_bound};
-use crate::flow::{Event, PieceId, Use};
-use crate::layout::{Restore, ScopeId};
+use crate::flow::{Event, Use};
+use crate::layout::ScopeId;
 use crate::pattern::{self, Pattern};
-use crate::tokens::hygienic;
-use crate::tree::{Branch, Local, LocalId, NodeId, Points, Role, id};
-use crate::{tokens, types};
+use crate::tokens::{self, hygienic};
+use crate::tree::{Branch, Local, LocalId, Role, id};
 
 impl<'a> Emitter<'a> {
     pub(super) fn local(&self, scope: ScopeId) -> &'a Local {
@@ -37,12 +32,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// `mut name`, with a `mut` of ours, which rustc does not call unused in any one piece.
-    fn binding(&self, scope: ScopeId) -> TokenStream {
+    pub(super) fn binding(&self, scope: ScopeId) -> TokenStream {
         let (mutability, name) = (self.mutability(scope), &self.local(scope).name);
         quote!(#mutability #name)
     }
 
-    fn mutability(&self, scope: ScopeId) -> Option<syn::token::Mut> {
+    pub(super) fn mutability(&self, scope: ScopeId) -> Option<syn::token::Mut> {
         (self.local(scope).mutable || self.layout.emptied.contains(&scope)).then(Default::default)
     }
 
@@ -54,7 +49,7 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    fn may_be_mutated(&self, scope: ScopeId) -> bool {
+    pub(super) fn may_be_mutated(&self, scope: ScopeId) -> bool {
         self.local(scope).closure.is_some()
             || self
                 .uses(scope)
@@ -143,7 +138,7 @@ impl<'a> Emitter<'a> {
         code
     }
 
-    fn after_declaration(&self, scope: ScopeId) -> TokenStream {
+    pub(super) fn after_declaration(&self, scope: ScopeId) -> TokenStream {
         let Some(carried) = self.layout.carried.get(&scope) else {
             return self.check_guess(scope).unwrap_or_default();
         };
@@ -167,14 +162,14 @@ impl<'a> Emitter<'a> {
     }
 
     /// Hygiene lets a macro name the variable that was visible where it was defined.
-    fn alias(&self, scope: ScopeId) -> Option<TokenStream> {
+    pub(super) fn alias(&self, scope: ScopeId) -> Option<TokenStream> {
         let (alias, name) =
             (self.layout.carried.get(&scope)?.alias.as_ref()?, &self.local(scope).name);
         Some(quote!(macro_rules! #alias { () => { #name }; }))
     }
 
     /// Gives a variable that several pieces declare the same type in all.
-    fn tie(&self, scope: ScopeId) -> Option<TokenStream> {
+    pub(super) fn tie(&self, scope: ScopeId) -> Option<TokenStream> {
         let (local, (result, parameters)) =
             (self.local(scope), self.layout.carried.get(&scope)?.witnesses.split_last()?);
         let name = &local.name;
@@ -202,331 +197,5 @@ impl<'a> Emitter<'a> {
         });
         let all = witnesses.chain(recipes).chain(calls);
         quote!(#(let #all;)*)
-    }
-
-    /// Stores the variant of `target`.
-    pub(super) fn save(&mut self, exit: usize, target: PieceId) -> TokenStream {
-        self.piece = self.graph.nodes[exit].piece;
-        let checks = self.range_checks(exit, target);
-        let (variant, span) =
-            (&self.state.variants[target], tokens::near(self.graph.pieces[target].span));
-        let entry = |name: &Ident, value: TokenStream| {
-            if *name == value.to_string() { quote!(#value,) } else { quote!(#name: #value,) }
-        };
-        let child = hygienic("child");
-        let child = match self.graph.pieces[target].child_may_borrow {
-            true => quote_spanned!(span=> co_rt::lasting_child(#child)),
-            false => child.into_token_stream(),
-        };
-        let mut own: TokenStream = variant
-            .child
-            .iter()
-            .map(|it| entry(&it.name, held(self.function, it, child.clone(), span)))
-            .collect();
-        let mut residents = TokenStream::new();
-        for field @ &Field { ref name, scope, restore, .. } in variant.fields.iter().rev() {
-            let value = match (restore, self.layout.at_exits.get(&(exit, scope))) {
-                (Restore::Lodged, _) => {
-                    let (lends, place) = (self.lodging(target, scope), self.place(scope));
-                    quote!(co_rt::when!(#lends, #lends.lodge(#place), #lends.unlent()))
-                }
-                (Restore::Slot(slot), Some(status)) if status.held == Some(slot) => {
-                    let kept = self.keep(scope, slot);
-                    match self.lodging(target, scope) {
-                        Some(lends) => {
-                            quote!(co_rt::when!(#lends.negated(), #kept, co_rt::Default::default()))
-                        }
-                        None => kept,
-                    }
-                }
-                (Restore::Slot(slot), Some(status)) if status.slots.contains(&slot) => {
-                    self.layout.carried[&scope].slots[slot].to_token_stream()
-                }
-                (Restore::Slot(_), _) => quote!(co_rt::Default::default()),
-                _ if self.may_hide_borrow(scope, exit) => {
-                    let local = self.shed(scope);
-                    quote_spanned!(span=> co_rt::lasting(#local))
-                }
-                _ => self.shed(scope),
-            };
-            let is_new = match (restore, self.layout.at_exits.get(&(exit, scope))) {
-                (Restore::Slot(slot), Some(status)) => {
-                    status.held == Some(slot)
-                        || status.slots.contains(&slot) && self.fills_here(scope, slot)
-                }
-                (Restore::Slot(_), None) => false,
-                _ => restore == Restore::Lodged || self.is_set_before(scope, exit),
-            };
-            let span = self.local(scope).name.span();
-            let value = if is_new { held(self.function, field, value, span) } else { value };
-            if restore == Restore::Resident { &mut residents } else { &mut own }
-                .extend(entry(name, value));
-        }
-        // A view is not saved, but rustc has to see that its source stays borrowed until here.
-        let views = self.layout.variants[target]
-            .restores
-            .iter()
-            .rev()
-            .filter(|(_, restore)| *restore == Restore::Remade { named: true });
-        let views = views.map(|&(scope, _)| self.place(scope));
-        let (place, value) =
-            match self.state.inner_of(target).filter(|_| self.layout.variants[self.piece].in_place)
-            {
-                Some(inner) => {
-                    let variant = &variant.name;
-                    (hygienic("at"), quote!(#inner::#variant { #own }))
-                }
-                None => (hygienic("state"), self.state.variant(target, &residents, &own)),
-            };
-        let store = tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span);
-        let loans = self.return_loans(target);
-        quote!(#checks #store #loans)
-    }
-
-    /// Whether the piece of `exit` gives the local a value, whose type is not known to be a scalar.
-    fn is_set_before(&self, scope: ScopeId, exit: usize) -> bool {
-        let (graph, local) = (self.graph, self.graph.scopes[scope].local);
-        let is_here = |node: usize| graph.nodes[node].piece == graph.nodes[exit].piece;
-        let is_declared =
-            is_here(graph.scopes[scope].nodes.start) && !self.program.parameters.contains(&local);
-        let is_assigned = |(node, how)| matches!(how, Use::Assign) && is_here(node);
-        (is_declared || !graph.scopes[scope].initialised && self.uses(scope).any(is_assigned))
-            && !self.local(scope).ty.as_ref().is_some_and(types::is_scalar)
-    }
-
-    /// Whether the present piece fills that slot.
-    fn fills_here(&self, scope: ScopeId, slot: usize) -> bool {
-        !self.layout.variants[self.piece].restores.contains(&(scope, Restore::Slot(slot)))
-    }
-
-    /// Whether that piece may have put a borrow that does not last into the local.
-    fn may_hide_borrow(&self, scope: ScopeId, exit: usize) -> bool {
-        let is_assigned = |(node, how): (usize, _)| {
-            matches!(how, Use::Assign)
-                && self.graph.nodes[node].piece == self.graph.nodes[exit].piece
-        };
-        let local = self.local(scope);
-        self.graph.scopes[scope].may_hide_borrow
-            && (self.is_set_before(scope, exit) || self.uses(scope).any(is_assigned))
-            && !local.ty.as_ref().is_some_and(types::is_scalar)
-    }
-
-    /// Refuses to serialise a `RangeInclusive` that this piece may have used up.
-    fn range_checks(&self, exit: usize, target: PieceId) -> TokenStream {
-        let advances = |&node: &usize| match self.graph.nodes[node].event {
-            _ if node > exit || self.graph.nodes[node].piece != self.piece => false,
-            Event::Use { how: Use::Method(name, _), .. } => {
-                types::lists(types::ITERATOR_ADVANCERS, name)
-            }
-            Event::Use { how: Use::Mutate | Use::Unclear, whole, .. } => whole,
-            _ => false,
-        };
-        let is_suspect = |field: &&Field| {
-            let local = self.local(field.scope);
-            self.function.derives("Serialize")
-                && local.mutable
-                && local.role == Role::User
-                && !local.ty.as_ref().is_some_and(types::is_plain)
-                && matches!(field.restore, Restore::Saved | Restore::Resident)
-                && self.graph.scopes[field.scope].uses.iter().any(advances)
-        };
-        let check = |field: &Field| {
-            let (place, span) = (self.place(field.scope), self.local(field.scope).name.span());
-            quote_spanned!(tokens::near(span)=> co_rt::require!(saved_whole, #place);)
-        };
-        self.state.variants[target].fields.iter().filter(is_suspect).map(check).collect()
-    }
-
-    /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
-    fn bound_directly(&self, piece: PieceId) -> usize {
-        let is_simple = |&&(scope, restore): &&(ScopeId, Restore)| {
-            let carried = self.layout.carried.get(&scope);
-            let is_bare = carried
-                .is_none_or(|c| c.alias.is_none() && (piece > 0 || c.early_slots.is_empty()));
-            let is_early = self.graph.pieces[piece]
-                .items
-                .first()
-                .is_none_or(|(_, node, _)| self.graph.scopes[scope].nodes.start < *node);
-            restore.is_field()
-                && restore != Restore::Lodged
-                && !self.layout.recipes.contains(&scope)
-                && self.graph.scopes[scope].block == id(&self.program.body)
-                && is_bare
-                && is_early
-        };
-        self.layout.variants[piece].restores.iter().take_while(is_simple).count()
-    }
-
-    fn restored_binding(&self, piece: PieceId, scope: ScopeId, restore: Restore) -> TokenStream {
-        match restore {
-            Restore::Slot(slot) | Restore::EmptySlot(slot) => {
-                let name = &self.layout.carried[&scope].slots[slot];
-                quote!(mut #name)
-            }
-            // Leave rustc the user's own `mut` of a parameter to warn of.
-            _ if piece == 0 && !self.may_be_mutated(scope) => {
-                let is_its_own = |pattern: &&Pat| matches!(pattern, Pat::Ident(name) if name.ident == self.local(scope).name && name.by_ref.is_none());
-                let own = self
-                    .function
-                    .parameters
-                    .iter()
-                    .map(|parameter| &parameter.pattern)
-                    .find(is_its_own);
-                own.map_or_else(|| self.binding(scope), ToTokens::to_token_stream)
-            }
-            _ => self.binding(scope),
-        }
-    }
-
-    /// What holds a field until its block is opened again.
-    pub(super) fn waiting_name(field: &Ident) -> Ident {
-        quote::format_ident!("saved_{}", field, span = Span::mixed_site())
-    }
-
-    /// The patterns for the residents and for the other fields of a piece.
-    pub(super) fn field_patterns(&self, piece: PieceId) -> (TokenStream, TokenStream) {
-        let (direct, in_place) = (self.bound_directly(piece), self.layout.variants[piece].in_place);
-        let (mut residents, mut own) = (TokenStream::new(), TokenStream::new());
-        for (index, &Field { ref name, scope, restore, .. }) in
-            self.state.variants[piece].fields.iter().enumerate()
-        {
-            let is_direct = index < direct && !(restore == Restore::Resident && in_place);
-            let binding = if is_direct {
-                self.restored_binding(piece, scope, restore)
-            } else {
-                Self::waiting_name(name).into_token_stream()
-            };
-            let is_shorthand =
-                binding.clone().into_iter().last().is_some_and(|last| *name == last.to_string());
-            let mut pattern =
-                if is_shorthand { quote!(#binding,) } else { quote!(#name: #binding,) };
-            if is_direct && self.may_go_unused(piece, scope, restore) {
-                pattern = quote!(#[allow(unused_variables)] #pattern);
-            }
-            if restore == Restore::Resident { &mut residents } else { &mut own }.extend(pattern);
-        }
-        (residents, own)
-    }
-
-    /// Whether `piece` has the local only for the sake of another piece, or of a child.
-    fn may_go_unused(&self, piece: PieceId, scope: ScopeId, restore: Restore) -> bool {
-        let is_named = |(node, how): (usize, Use)| {
-            self.graph.nodes[node].piece == piece && !matches!(how, Use::Through)
-        };
-        let is_passive =
-            matches!(restore, Restore::Resident | Restore::Loan(_)) || self.branch(piece).is_some();
-        (piece > 0 || self.local(scope).mentions > 0)
-            && is_passive
-            && !self.uses(scope).any(is_named)
-    }
-
-    pub(super) fn derive_check(
-        &mut self,
-        field: &Field,
-        place: &TokenStream,
-        span: Span,
-    ) -> Option<TokenStream> {
-        let is_due =
-            is_checked_as_bound(self.function, field) && self.checked.insert(field.ty.clone());
-        is_due.then(|| match field.is_saved_array {
-            true => quote_spanned!(span=> co_rt::check_items(&#place, needed_by_derive);),
-            false => quote_spanned!(span=> needed_by_derive(&#place);),
-        })
-    }
-
-    /// Brings back what `piece` needs of the locals and items of one block.
-    pub(super) fn restore(&mut self, piece: PieceId, block: NodeId) -> TokenStream {
-        self.piece = piece;
-        if self.relays.contains(piece) {
-            return quote!();
-        }
-        let (graph, variant, direct) =
-            (self.graph, &self.layout.variants[piece], self.bound_directly(piece));
-        let mut items =
-            graph.pieces[piece].items.iter().filter(|(owner, ..)| *owner == block).peekable();
-        let (mut code, mut remade) = (TokenStream::new(), None);
-        for (index, &(scope, restore)) in variant.restores.iter().enumerate() {
-            if graph.scopes[scope].block != block {
-                continue;
-            }
-            while let Some((.., item)) =
-                items.next_if(|(_, node, _)| *node <= graph.scopes[scope].nodes.start)
-            {
-                item.to_tokens(&mut code);
-            }
-            let (local, binding) =
-                (self.local(scope), self.restored_binding(piece, scope, restore));
-            let allow = self
-                .may_go_unused(piece, scope, restore)
-                .then(|| quote!(#[allow(unused_variables)]));
-            let field = self.state.variants[piece].field(scope, restore).cloned();
-            match (restore, &local.view) {
-                (Restore::Loan(index), _) => {
-                    let take = (local.points != Points::Outside).then(|| quote!(.take()));
-                    let loan = loan_place(index);
-                    code.extend(quote!(#allow let #binding = #loan #take.unwrap();));
-                }
-                (Restore::Lodged, _) => {
-                    let Some(field) = field else { continue };
-                    let saved = tokens::respanned(
-                        &Self::waiting_name(&field.name),
-                        Span::mixed_site().located_at(local.name.span()),
-                    );
-                    code.extend(self.derive_check(&field, &quote!(#saved), local.name.span()));
-                    code.extend(self.unlodge(piece, scope, &saved));
-                    continue;
-                }
-                (Restore::Remade { .. }, Some(view)) => {
-                    if remade.replace(Rc::as_ptr(view)) != Some(Rc::as_ptr(view)) {
-                        code.extend(self.remake(scope, view));
-                    }
-                    code.extend(self.tie(scope));
-                }
-                (Restore::Declared, _) => {
-                    let (ty, tie) = (local.ty.iter().map(types::nameable), self.tie(scope));
-                    code.extend(quote!(let #binding #(: #ty)*; #tie));
-                }
-                (Restore::EmptySlot(_), _) => {
-                    code.extend(quote!(let #binding = co_rt::Default::default();))
-                }
-                _ => {
-                    let field = field.expect("it is stored");
-                    let name = Self::waiting_name(&field.name);
-                    if restore == Restore::Resident && variant.in_place {
-                        let (local, mutability) = (&local.name, self.mutability(scope));
-                        code.extend(
-                            quote!(#[allow(unused_variables)] let #local = &#mutability *#name;),
-                        );
-                    } else if restore == Restore::Saved && self.layout.recipes.contains(&scope) {
-                        code.extend(self.derive_check(&field, &quote!(#name), local.name.span()));
-                        let value = self.unshed(scope, &name);
-                        code.extend(quote!(#allow let #binding = #value;));
-                    } else if index >= direct {
-                        code.extend(quote!(#allow let #binding = #name;));
-                    }
-                    let span = local.name.span();
-                    let place = match restore {
-                        Restore::Slot(slot) => {
-                            let slot = &self.layout.carried[&scope].slots[slot];
-                            tokens::respanned(slot, slot.span().located_at(span))
-                        }
-                        _ => local.name.clone(),
-                    };
-                    let deref = self
-                        .is_in_place(graph.scopes[scope].local)
-                        .then(|| quote_spanned!(span=> *));
-                    code.extend(self.derive_check(&field, &quote!(#deref #place), span));
-                }
-            }
-            let is_late = self.program.late_parameters.contains(&graph.scopes[scope].local);
-            code.extend(match restore {
-                _ if piece == 0 && is_late => None,
-                _ if piece == 0 => Some(self.after_declaration(scope)),
-                Restore::Slot(_) | Restore::EmptySlot(_) => None,
-                _ => self.alias(scope),
-            });
-        }
-        items.for_each(|(.., item)| item.to_tokens(&mut code));
-        code
     }
 }

@@ -11,10 +11,12 @@ mod locals;
 mod pieces;
 mod plain;
 mod relays;
+mod restore;
 mod saved_names;
 mod slots;
 mod state;
 mod step;
+mod store;
 mod tables;
 mod views;
 
