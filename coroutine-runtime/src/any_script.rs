@@ -5,7 +5,6 @@ use core::any::Any;
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
-use crate::inspect::{Call, Clocks};
 use crate::script::{BoxedScript, NotClone, Script, described_by};
 use crate::wait::Wait;
 
@@ -41,13 +40,7 @@ impl<W> Script<W> for AnyScript<W> {
         self.0.stop(world, frame);
     }
 
-    fn name(&self) -> &'static str {
-        self.0.name()
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        self.0.describe(clocks)
-    }
+    described_by!(0: BoxedScript<W, Option<String>>);
 
     fn try_clone(&self) -> Result<Self, NotClone> {
         self.0.try_clone().map(Self)

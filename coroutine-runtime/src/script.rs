@@ -242,6 +242,25 @@ impl<W, R> core::fmt::Debug for BoxedScript<'_, W, R> {
     }
 }
 
+/// The methods of [`Script`] for a wrapper that runs the machine in one of its fields as it is, and
+/// returns what that does.
+macro_rules! returns_as {
+    ($field:tt) => {
+        fn clone_output(&self, output: &Self::Output) -> Option<Self::Output> {
+            self.$field.clone_output(output)
+        }
+
+        fn failure(&self, output: &Self::Output) -> Option<String> {
+            self.$field.failure(output)
+        }
+
+        fn diagram(&self) -> Option<String> {
+            self.$field.diagram()
+        }
+    };
+}
+pub(crate) use returns_as;
+
 impl<W, R> Script<W> for BoxedScript<'_, W, R> {
     type Output = R;
 
@@ -265,17 +284,7 @@ impl<W, R> Script<W> for BoxedScript<'_, W, R> {
         Ok(Self(self.0.try_clone_boxed()?))
     }
 
-    fn clone_output(&self, output: &R) -> Option<R> {
-        self.0.clone_output(output)
-    }
-
-    fn failure(&self, output: &R) -> Option<String> {
-        self.0.failure(output)
-    }
-
-    fn diagram(&self) -> Option<String> {
-        self.0.diagram()
-    }
+    returns_as!(0);
 
     fn wrapped(&self) -> Option<&dyn Any>
     where
@@ -287,7 +296,7 @@ impl<W, R> Script<W> for BoxedScript<'_, W, R> {
 
 /// The methods of [`Script`] by which a wrapper passes for the machine in one of its fields.
 macro_rules! described_by {
-    ($field:ident: $machine:ty) => {
+    ($field:tt: $machine:ty) => {
         #[inline(always)]
         fn uses_frame() -> bool {
             <$machine>::uses_frame()

@@ -15,7 +15,7 @@ use crate::lowering::exit::Exit;
 use crate::lowering::machine::{Abilities, Generator, Machine, generator, script};
 use crate::lowering::never;
 use crate::lowering::verdict::{No, Yes};
-use crate::script::{NotClone, Script, described_by};
+use crate::script::{NotClone, Script, described_by, returns_as};
 use crate::wait::Wait;
 
 /// A closure that a function was called with, until that is dropped. `IsClone` is `Yes` if the
@@ -182,17 +182,7 @@ impl<W, M: Script<W>, C: Closures> Script<W> for WithClosures<M, C> {
         Ok(Self { machine: self.machine.try_clone()?, closures })
     }
 
-    fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
-        self.machine.clone_output(output)
-    }
-
-    fn failure(&self, output: &M::Output) -> Option<String> {
-        self.machine.failure(output)
-    }
-
-    fn diagram(&self) -> Option<String> {
-        self.machine.diagram()
-    }
+    returns_as!(machine);
 }
 
 #[diagnostic::do_not_recommend]

@@ -9,7 +9,7 @@ use super::cast::Takes;
 use super::slots::Loan;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::script::{NotClone, Script, described_by};
+use crate::script::{NotClone, Script, described_by, returns_as};
 use crate::wait::Wait;
 
 /// A gameplay machine that is given the loans `L` at each step.
@@ -122,17 +122,7 @@ impl<W, L: Loan, M: BorrowingScript<W, L>, const NAME: u32> Script<W> for WithLo
         Ok(Self { machine: self.machine.try_clone()?, loans })
     }
 
-    fn clone_output(&self, output: &M::Output) -> Option<M::Output> {
-        self.machine.clone_output(output)
-    }
-
-    fn failure(&self, output: &M::Output) -> Option<String> {
-        self.machine.failure(output)
-    }
-
-    fn diagram(&self) -> Option<String> {
-        self.machine.diagram()
-    }
+    returns_as!(machine);
 }
 
 impl<C: for<'a> Context<'a>, L: Loan, M: BorrowingGenerator<C, L>, const NAME: u32> Coroutine<C>
