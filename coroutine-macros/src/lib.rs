@@ -1,30 +1,20 @@
 //! The compiler behind `coroutine-runtime`. Depend on that crate, which re-exports these macros.
 
-mod callbacks;
-mod conditional;
-mod container;
+mod analysis;
 mod emit;
-mod fingerprint;
-mod flow;
-mod function;
-mod layout;
-mod limits;
-mod loans;
-mod ownership;
-mod pattern;
+mod ir;
+mod lower;
+mod plan;
 mod resolve;
-mod site;
-mod spill;
-mod tables;
+mod syntax;
 #[cfg(test)]
 mod tests;
-mod tokens;
-mod tree;
-mod types;
 
 use proc_macro2::TokenStream;
 
-use function::{Function, Source};
+use analysis::flow;
+use syntax::signature::{Function, Source};
+use syntax::{cfg, container, limits};
 
 /// Turns a function with `yield_!` points into one that returns an enum state machine.
 ///
@@ -63,7 +53,7 @@ fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
     let mut errors = Vec::new();
     let function = Function::new(&arguments, source, &item, &mut errors);
-    if let Some(both_ways) = conditional::split(&function.runtime, &arguments, &item) {
+    if let Some(both_ways) = cfg::split(&function.runtime, &arguments, &item) {
         return both_ways;
     }
     match compile(&function, &mut errors) {
@@ -77,8 +67,9 @@ fn compile(function: &Function, errors: &mut Vec<syn::Error>) -> Option<TokenStr
     let Some(body) = &function.body else { return Some(emit::declaration(function)) };
     let body = syn::parse2(body.clone()).map_err(|error| errors.push(error)).ok()?;
     let mut program = resolve::resolve(function, body, errors);
-    spill::spill(function, &mut program, errors);
+    lower::lower(function, &mut program, errors);
+    program.number();
     let graph = flow::build(&program);
-    let layout = layout::lay_out(function, &program, &graph, errors);
+    let layout = plan::lay_out(function, &program, &graph, errors);
     Some(emit::machine(function, &program, &graph, &layout))
 }

@@ -6,8 +6,9 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, Signature, Type, TypeParamBound, parse_quote};
 
 use super::state::{derived_traits, local_traits};
-use crate::function::{Function, Parameter};
-use crate::{tokens, types};
+use crate::syntax::known::lists;
+use crate::syntax::signature::{Function, Parameter};
+use crate::syntax::{tokens, types};
 
 /// Types that have a derived trait only if what they hold has it.
 const HOLDERS: &str = "Box Option Vec VecDeque";
@@ -24,7 +25,7 @@ struct Bounder<'a> {
 
 fn is_unrelated_to_serde(bound: &TypeParamBound) -> bool {
     let TypeParamBound::Trait(bound) = bound else { return true };
-    bound.path.segments.last().is_some_and(|last| types::lists(UNRELATED_TO_SERDE, &last.ident))
+    bound.path.segments.last().is_some_and(|last| lists(UNRELATED_TO_SERDE, &last.ident))
 }
 
 impl VisitMut for Bounder<'_> {
@@ -36,11 +37,7 @@ impl VisitMut for Bounder<'_> {
                 traits.iter().for_each(|bound| any.bounds.push(parse_quote!(#bound)));
             }
             Type::Path(path)
-                if path
-                    .path
-                    .segments
-                    .last()
-                    .is_some_and(|last| types::lists(HOLDERS, &last.ident)) =>
+                if path.path.segments.last().is_some_and(|last| lists(HOLDERS, &last.ident)) =>
             {
                 visit_mut::visit_type_mut(self, ty);
             }
@@ -62,7 +59,7 @@ pub fn add_derived_bounds(function: &Function, signature: &mut Signature, held: 
         function.signature.generics.type_params().map(|generic| &generic.ident).collect();
     let is_generic = |ty: &&Type| {
         types::is_spelled_out(ty)
-            && !crate::loans::may_borrow(ty)
+            && !crate::syntax::loans::may_borrow(ty)
             && !types::is_long_array(ty)
             && generics.iter().any(|name| tokens::count_ident(ty.to_token_stream(), name) > 0)
     };

@@ -5,10 +5,10 @@ use quote::{quote, quote_spanned};
 
 use super::saved_names::SavedNames;
 use super::state::State;
-use crate::flow::{Event, Graph, Origin, Use};
-use crate::function::Function;
-use crate::tree::{Program, Suspension};
-use crate::types::lists;
+use crate::analysis::flow::{Event, Graph, Origin, Use};
+use crate::ir::{Program, Suspension};
+use crate::syntax::known::lists;
+use crate::syntax::signature::Function;
 
 impl State {
     /// See the runtime's `Function`.
@@ -55,7 +55,7 @@ impl State {
         });
 
         let (name, world, child) =
-            (&self.name, super::any_world(), crate::tokens::hygienic("child"));
+            (&self.name, super::any_world(), crate::syntax::tokens::hygienic("child"));
         let calls: Vec<_> = (0..self.variants.len())
             .filter(|&piece| self.variants[piece].child.is_some() && function.yields.is_none())
             .collect();

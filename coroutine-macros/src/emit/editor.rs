@@ -4,8 +4,9 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::{context_kind, declaration, loans_parameter, with_body, with_loans, world};
-use crate::function::Function;
-use crate::{tokens, types};
+use crate::syntax::known::{OUR_MACROS, lists};
+use crate::syntax::signature::Function;
+use crate::syntax::{tokens, types};
 
 /// The errors, beside a function that keeps callers and the editor working: it has the right
 /// signature, and holds the body as written.
@@ -57,7 +58,7 @@ fn unused_copy(function: &Function, body: TokenStream) -> TokenStream {
     let body = tokens::edit_lists(body, &mut |list| {
         for index in (0..list.len()).rev() {
             if let TokenTree::Ident(name) = &list[index]
-                && (types::lists(types::OUR_MACROS, name) || types::lists("subscribe tween", name))
+                && (lists(OUR_MACROS, name) || lists("subscribe tween", name))
                 && tokens::is_punct(list.get(index + 1), '!')
                 && !tokens::is_punct(index.checked_sub(1).map(|before| &list[before]), ':')
             {

@@ -8,10 +8,11 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 use super::{Emitter, lent_parameter};
-use crate::flow::PieceId;
-use crate::layout::{Restore, ScopeId};
-use crate::tokens::{hygienic, near, step_name};
-use crate::tree::{Borrower, Branch, Loan, LocalId, Points, Recipe, list};
+use crate::analysis::flow::PieceId;
+use crate::ir::{Borrower, Branch, Loan, LocalId, Points, Recipe};
+use crate::plan::{Restore, ScopeId};
+use crate::syntax::tokens::list;
+use crate::syntax::tokens::{hygienic, near, step_name};
 
 /// The place of the parameter with this index in the step's list of loans.
 pub fn loan_place(index: usize) -> TokenStream {
@@ -247,7 +248,7 @@ impl<'a> Emitter<'a> {
             false => (quote!(driver), quote!(#world), quote!(resume), Some(quote!(#world,))),
         };
         let span = near(self.graph.pieces[self.piece].span);
-        let resume = crate::tokens::located(resume, span);
+        let resume = crate::syntax::tokens::located(resume, span);
         let resume = quote_spanned!(span=> #lends.#resume(#machine, #given, #world #frame, #stops));
         let give = self.give(borrower, &own, receiver.as_ref(), &resume);
         quote_spanned! {span=>

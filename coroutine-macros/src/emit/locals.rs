@@ -5,11 +5,11 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Pat;
 
 use super::Emitter;
-use crate::flow::{Event, Use};
-use crate::layout::ScopeId;
-use crate::pattern::{self, Pattern};
-use crate::tokens::{self, hygienic};
-use crate::tree::{Branch, Local, LocalId, Role, id};
+use crate::analysis::flow::{Event, Use};
+use crate::ir::pattern::{self, Pattern};
+use crate::ir::{Branch, Local, LocalId, Role};
+use crate::plan::ScopeId;
+use crate::syntax::tokens::{self, hygienic};
 
 impl<'a> Emitter<'a> {
     pub(super) fn local(&self, scope: ScopeId) -> &'a Local {
@@ -57,7 +57,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn pattern(&self, pattern: &Pattern) -> TokenStream {
-        if self.layout.takes.contains_key(&id(pattern)) {
+        if self.layout.takes.contains_key(&pattern.id) {
             return pattern::erased(&pattern.pat, |name| pattern.local(&name.ident).is_some())
                 .into_token_stream();
         }
@@ -65,14 +65,14 @@ impl<'a> Emitter<'a> {
     }
 
     fn binding_pattern(&self, pattern: &Pattern) -> Pat {
-        let scopes = self.graph.bound.get(&id(pattern)).cloned().unwrap_or_default();
+        let scopes = self.graph.bound.get(&pattern.id).cloned().unwrap_or_default();
         let carried: Vec<_> = scopes
             .filter(|scope| {
                 self.layout.carried.contains_key(scope) && self.may_be_mutated(*scope)
                     || self.layout.emptied.contains(scope)
             })
             .collect();
-        let has_leftovers = matches!(self.layout.splits.get(&id(pattern)), Some((_, Some(_))));
+        let has_leftovers = matches!(self.layout.splits.get(&pattern.id), Some((_, Some(_))));
         let mut pat = pattern.pat.clone();
         if has_leftovers {
             pattern.name_leftovers(&mut pat);
@@ -90,7 +90,7 @@ impl<'a> Emitter<'a> {
 
     /// Binds the names of a pattern that has matched without them. See the runtime's `take!`.
     fn take_parts(&mut self, pattern: &Pattern) -> Option<TokenStream> {
-        let place = *self.layout.takes.get(&id(pattern))?;
+        let place = *self.layout.takes.get(&pattern.id)?;
         let (span, place) = (tokens::near(place.span), self.expr(place));
         let (mut pat, mut bindings, mut names) = (self.binding_pattern(pattern), vec![], vec![]);
         if matches!(pat, Pat::TupleStruct(_)) && pattern.is_total() {
@@ -112,7 +112,7 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn after_binding(&mut self, pattern: &Pattern) -> TokenStream {
         let mut code = self.take_parts(pattern).unwrap_or_default();
-        if let Some(&(scope, slot)) = self.layout.splits.get(&id(pattern)) {
+        if let Some(&(scope, slot)) = self.layout.splits.get(&pattern.id) {
             let (place, opened) = (self.place(scope), hygienic("opened"));
             for pat in pattern.opened_types(&opened) {
                 code.extend(quote_spanned! {tokens::near(self.local(scope).name.span())=>
@@ -122,7 +122,7 @@ impl<'a> Emitter<'a> {
             code.extend(slot.map(|slot| self.fill(scope, slot)));
         }
         let mut has_slot = false;
-        for scope in self.graph.bound.get(&id(pattern)).cloned().unwrap_or_default() {
+        for scope in self.graph.bound.get(&pattern.id).cloned().unwrap_or_default() {
             // A slot has to drop between the variables on either side of its own.
             if has_slot && !self.local(scope).plain && self.graph.scopes[scope].initialised {
                 let (binding, name) = (self.binding(scope), &self.local(scope).name);

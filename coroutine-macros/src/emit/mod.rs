@@ -25,12 +25,12 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Pat, Type};
 
-use crate::flow::{Graph, PieceId};
-use crate::function::{Function, Parameter};
-use crate::layout::Layout;
-use crate::tokens::{hygienic, step_name};
-use crate::tree::{LocalId, Program, TargetId};
-use crate::{tokens, types};
+use crate::analysis::flow::{Graph, PieceId};
+use crate::ir::{LocalId, Program, TargetId};
+use crate::plan::Layout;
+use crate::syntax::signature::{Function, Parameter};
+use crate::syntax::tokens::{hygienic, step_name};
+use crate::syntax::{tokens, types};
 
 struct Emitter<'a> {
     function: &'a Function,
@@ -168,7 +168,7 @@ fn header(function: &Function, held: &[Type]) -> TokenStream {
     // The declaration in a trait has no loans.
     let allow = loans.as_ref().map(|_| quote!(#[allow(refining_impl_trait)]));
     if let Some(loans) = loans {
-        let name = crate::loans::name_hash(&function.name());
+        let name = crate::syntax::loans::name_hash(&function.name());
         opaque = quote!(#private::WithLoans<#loans, #opaque, #name>);
     }
     signature.output =

@@ -9,9 +9,9 @@ use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::Emitter;
-use crate::flow::{Edge, Meeting, PieceId};
-use crate::tokens::{group, hygienic, located, step_name};
-use crate::tree::{Block, Expr, Jump, Kind, Stmt, TargetId, id};
+use crate::analysis::flow::{Edge, Meeting, PieceId};
+use crate::ir::{Block, Expr, Jump, Kind, Stmt, TargetId};
+use crate::syntax::tokens::{group, hygienic, located, step_name};
 
 /// What each piece holds of some code. The first is the piece that enters it.
 type Parts = Vec<(PieceId, TokenStream)>;
@@ -21,7 +21,7 @@ impl Emitter<'_> {
     pub(super) fn pieces(&mut self) -> Parts {
         let body = &self.program.body;
         let Kind::Block(block) = &body.kind else { unreachable!("a body is a block") };
-        let first = self.restore(0, id(body));
+        let first = self.restore(0, body.id);
         let mut parts = if body.suspends {
             self.statements(block, body, first)
         } else {
@@ -69,12 +69,12 @@ impl Emitter<'_> {
 
     fn statements(&mut self, block: &Block, expr: &Expr, first: TokenStream) -> Parts {
         let mut parts = vec![(self.piece, first)];
-        for statement in &block.statements {
-            if let Some(join) = self.graph.joins.get(&id(statement)) {
+        for (index, statement) in block.statements.iter().enumerate() {
+            if let Some(join) = self.graph.joins.get(&(expr.id, index)) {
                 self.meet(&mut parts, join);
-                parts.push((join.piece, self.restore(join.piece, id(expr))));
+                parts.push((join.piece, self.restore(join.piece, expr.id)));
             }
-            self.piece = self.graph.piece_of[&id(statement)];
+            self.piece = self.graph.piece_of[&(expr.id, index)];
             let current = parts
                 .iter()
                 .rposition(|(piece, _)| *piece == self.piece)
@@ -96,7 +96,7 @@ impl Emitter<'_> {
             .into_iter();
             parts[current].1.extend(resumed.next().map(|(_, entry)| entry));
             for (piece, code) in resumed {
-                parts.push((piece, [self.restore(piece, id(expr)), code].into_iter().collect()));
+                parts.push((piece, [self.restore(piece, expr.id), code].into_iter().collect()));
             }
         }
         parts
@@ -111,7 +111,7 @@ impl Emitter<'_> {
         let mut parts = self.suspending(body);
         for (piece, code) in &mut parts {
             self.piece = *piece;
-            if let Some(fills) = self.fills(Edge::After(id(body))) {
+            if let Some(fills) = self.fills(Edge::After(body.id)) {
                 *code = quote!({ #code #fills });
             }
         }
@@ -132,12 +132,11 @@ impl Emitter<'_> {
                     .unwrap_or_default()
                     .into_iter();
                 let otherwise = others.next().map(|(_, code)| code).or_else(|| {
-                    self.fills(Edge::Otherwise(id(expr))).map(|fills| quote!({ #fills }))
+                    self.fills(Edge::Otherwise(expr.id)).map(|fills| quote!({ #fills }))
                 });
                 let (then, otherwise) = (&parts[0].1, otherwise.iter());
                 let then = if first.is_empty() { then.clone() } else { quote!({ #first #then }) };
-                parts[0].1 =
-                    quote_spanned!(crate::tokens::near(span)=> if #test #then #(else #otherwise)*);
+                parts[0].1 = quote_spanned!(crate::syntax::tokens::near(span)=> if #test #then #(else #otherwise)*);
                 parts.into_iter().chain(others).collect()
             }
             Kind::Match { scrutinee, arms } => {
@@ -148,13 +147,12 @@ impl Emitter<'_> {
                     printed.extend(body.next().map(|(_, code)| self.arm(arm, code)));
                     parts.extend(body);
                 }
-                parts[0].1 =
-                    quote_spanned!(crate::tokens::near(span)=> match #scrutinee { #(#printed)* });
+                parts[0].1 = quote_spanned!(crate::syntax::tokens::near(span)=> match #scrutinee { #(#printed)* });
                 parts
             }
             Kind::Loop { target, body, .. } => self.suspending_loop(expr, *target, body),
             Kind::Suspend(suspension) => {
-                let Meeting { piece, exits } = &self.graph.entries[&id(expr)];
+                let Meeting { piece, exits } = &self.graph.entries[&expr.id];
                 let (operand, step, child) =
                     (self.expr(&suspension.operand), step_name(), hygienic("child"));
                 let code = if suspension.is_call {
@@ -176,7 +174,7 @@ impl Emitter<'_> {
 
     fn block(&mut self, block: &Block, expr: &Expr) -> Parts {
         let mut parts = self.statements(block, expr, quote!());
-        self.add_fills(&mut parts, Edge::Otherwise(id(expr)));
+        self.add_fills(&mut parts, Edge::Otherwise(expr.id));
         for (piece, code) in parts.iter_mut().filter(|_| !block.transparent) {
             let jump = block
                 .target
@@ -191,13 +189,13 @@ impl Emitter<'_> {
     }
 
     fn suspending_loop(&mut self, expr: &Expr, target: TargetId, body: &Expr) -> Parts {
-        let Meeting { piece, exits } = &self.graph.entries[&id(expr)];
+        let Meeting { piece, exits } = &self.graph.entries[&expr.id];
         let entry = (self.piece, self.go_to(exits[0], *piece));
         self.piece = *piece;
         let mut parts = self.body(body);
         // In a labelled block, a `break` hidden in a macro is an error, and not one out of our loop.
         self.add_label(&mut parts, Jump::Continue(target), self.program.has_unknown_macro);
-        self.meet(&mut parts, &self.graph.repeats[&id(body)]);
+        self.meet(&mut parts, &self.graph.repeats[&body.id]);
         self.add_label(&mut parts, Jump::Break(target), false);
         parts.insert(0, entry);
         parts
@@ -209,6 +207,6 @@ pub(super) fn as_block(code: TokenStream, span: Span) -> TokenStream {
     let mut tokens = code.clone().into_iter();
     match (tokens.next(), tokens.next()) {
         (Some(TokenTree::Group(block)), None) if block.delimiter() == Delimiter::Brace => code,
-        _ => group(Delimiter::Brace, crate::tokens::near(span), code),
+        _ => group(Delimiter::Brace, crate::syntax::tokens::near(span), code),
     }
 }

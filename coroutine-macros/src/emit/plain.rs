@@ -5,11 +5,11 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
 use super::Emitter;
-use crate::flow::Edge;
-use crate::tokens::{group, hygienic};
-use crate::tree::{
-    Access, Arm, Block, Expr, Head, Jump, Kind, Let, MacroKind, Shape, Stmt, TargetId, id,
+use crate::analysis::flow::Edge;
+use crate::ir::{
+    Access, Arm, Block, Expr, Head, Jump, Kind, Let, MacroKind, Shape, Stmt, TargetId,
 };
+use crate::syntax::tokens::{group, hygienic};
 
 /// `value`, and then `statements`.
 fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStream {
@@ -22,16 +22,16 @@ fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStre
 impl Emitter<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> TokenStream {
         let mut tokens = self.bare_expr(expr);
-        if self.layout.takes.contains_key(&id(expr)) {
-            tokens = quote_spanned!(crate::tokens::near(expr.span)=> co_rt::take!(#tokens));
+        if self.layout.takes.contains_key(&expr.id) {
+            tokens = quote_spanned!(crate::syntax::tokens::near(expr.span)=> co_rt::take!(#tokens));
         }
         if self.layout.fills.is_empty() && self.layout.clears.is_empty() {
             return tokens;
         }
-        if let Some(fills) = self.fills(Edge::Before(id(expr))) {
+        if let Some(fills) = self.fills(Edge::Before(expr.id)) {
             tokens = quote!({ #fills #tokens });
         }
-        match (self.fills(Edge::After(id(expr))), &expr.kind) {
+        match (self.fills(Edge::After(expr.id)), &expr.kind) {
             (Some(fills), Kind::Block(Block { tail: None, target: None, .. })) => {
                 quote!({ #tokens #fills })
             }
@@ -60,12 +60,12 @@ impl Emitter<'_> {
             Kind::Op(op) => {
                 let parts: Vec<_> =
                     op.operands.iter().map(|(_, operand)| self.expr(operand)).collect();
-                let tokens = (op.render)(&parts);
+                let tokens = op.template.fill(&parts);
                 // A macro of the user's own with that name might return.
                 let is_relied_on =
                     op.shape == Shape::Macro(MacroKind::Diverging) && self.graph.pieces.len() > 1;
                 if is_relied_on {
-                    quote_spanned!(crate::tokens::near(span)=> co_rt::diverges!(#tokens))
+                    quote_spanned!(crate::syntax::tokens::near(span)=> co_rt::diverges!(#tokens))
                 } else {
                     tokens
                 }
@@ -75,7 +75,7 @@ impl Emitter<'_> {
                 let (test, then) = (self.expr(condition), self.body_after(condition, then));
                 let otherwise = otherwise.as_ref().map(|otherwise| self.expr(otherwise));
                 let otherwise = otherwise.or_else(|| {
-                    self.fills(Edge::Otherwise(id(expr))).map(|fills| quote!({ #fills }))
+                    self.fills(Edge::Otherwise(expr.id)).map(|fills| quote!({ #fills }))
                 });
                 let otherwise = otherwise.iter();
                 quote_spanned!(span=> if #test #then #(else #otherwise)*)
@@ -86,7 +86,7 @@ impl Emitter<'_> {
             }
             Kind::Lazy { operator, left, right } => {
                 let (left, right) = (self.expr(left), self.expr(right));
-                match (self.fills(Edge::Otherwise(id(expr))), operator) {
+                match (self.fills(Edge::Otherwise(expr.id)), operator) {
                     (None, _) => quote!(#left #operator #right),
                     (Some(fills), syn::BinOp::And(_)) => {
                         quote!((if (#left) { #right } else { #fills false }))
@@ -133,6 +133,10 @@ impl Emitter<'_> {
                 tokens
             }
             Stmt::Item(item) => item.clone(),
+            Stmt::Require(requirement, subject) => {
+                let (name, span, subject) = (requirement.name(), subject.span, self.expr(subject));
+                quote_spanned!(span=> co_rt::require!(#name, #subject);)
+            }
             Stmt::Defer(_) => unreachable!("a `defer!` is lowered by now"),
         }
     }
@@ -146,7 +150,7 @@ impl Emitter<'_> {
             (&this.attributes, self.pattern(&this.pattern), this.ty.iter());
         let init = this.init.as_ref().map(|init| self.expr(init)).into_iter();
         let (otherwise, after) = (otherwise.into_iter(), self.after_binding(&this.pattern));
-        let mut scopes = self.graph.bound.get(&id(&this.pattern)).cloned().unwrap_or_default();
+        let mut scopes = self.graph.bound.get(&this.pattern.id).cloned().unwrap_or_default();
         let is_declared_again = scopes.any(|scope| {
             self.layout.carried.get(&scope).is_some_and(|carried| carried.is_declared)
         });
@@ -158,7 +162,7 @@ impl Emitter<'_> {
         self.breakable.extend(block.target.map(|_| None));
         let mut content: TokenStream =
             block.statements.iter().map(|statement| self.statement(statement)).collect();
-        let fills = self.fills(Edge::Otherwise(id(expr)));
+        let fills = self.fills(Edge::Otherwise(expr.id));
         content.extend(match &block.tail {
             Some(tail) => Some(followed_by(self.expr(tail), fills)),
             None => fills,
@@ -208,7 +212,7 @@ impl Emitter<'_> {
         let is_sealed = self.must_not_hide_a_break(expr, body);
         self.breakable.push(Some(target));
         self.breakable.extend(is_sealed.then_some(None));
-        let (span, last) = (expr.span, self.fills(Edge::Otherwise(id(expr))));
+        let (span, last) = (expr.span, self.fills(Edge::Otherwise(expr.id)));
         let (test, body) = match head {
             Head::While(condition) => (self.expr(condition), self.body_after(condition, body)),
             Head::For(pattern, _) => (self.pattern(pattern), self.expr(body)),
@@ -314,7 +318,7 @@ impl Emitter<'_> {
         if self.function.returns_natively() {
             return quote_spanned!(span=> #operand?);
         }
-        let span = crate::tokens::near(span);
+        let span = crate::syntax::tokens::near(span);
         let exit = self
             .function
             .returned(&quote_spanned!(span=> co_rt::FromResidual::from_residual(#value)));

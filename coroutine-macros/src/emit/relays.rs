@@ -5,8 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::flow::{Event, Graph, Origin, PieceId};
-use crate::layout::Layout;
+use crate::analysis::flow::{Event, Graph, Origin, PieceId};
+use crate::plan::Layout;
 
 #[derive(Default)]
 pub struct Relays {

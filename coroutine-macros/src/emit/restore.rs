@@ -9,10 +9,10 @@ use syn::Pat;
 use super::Emitter;
 use super::lending::loan_place;
 use super::state::{Field, is_checked_as_bound};
-use crate::flow::{PieceId, Use};
-use crate::layout::{Restore, ScopeId};
-use crate::tree::{NodeId, Points, id};
-use crate::{tokens, types};
+use crate::analysis::flow::{PieceId, Use};
+use crate::ir::{NodeId, Points};
+use crate::plan::{Restore, ScopeId};
+use crate::syntax::{tokens, types};
 
 impl Emitter<'_> {
     /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
@@ -28,7 +28,7 @@ impl Emitter<'_> {
             restore.is_field()
                 && restore != Restore::Lodged
                 && !self.layout.recipes.contains(&scope)
-                && self.graph.scopes[scope].block == id(&self.program.body)
+                && self.graph.scopes[scope].block == self.program.body.id
                 && is_bare
                 && is_early
         };

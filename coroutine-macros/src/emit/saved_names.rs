@@ -3,12 +3,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
-use crate::fingerprint::Fingerprint;
-use crate::flow::{Graph, Origin, PieceId};
-use crate::function::{Function, Parameter};
-use crate::site::{self, Code};
-use crate::tree::{Local, Role, Suspension};
-use crate::types::lists;
+use crate::analysis::flow::{Graph, Origin, PieceId};
+use crate::ir::{Local, Role, Suspension};
+use crate::syntax::fingerprint::Fingerprint;
+use crate::syntax::known::lists;
+use crate::syntax::signature::{Function, Parameter};
+use crate::syntax::site::{self, Code};
 
 pub struct SavedVariant<'a> {
     pub name: &'a Ident,

@@ -1,13 +1,15 @@
 //! Prints what fills and empties the slots of locals that are kept only until they drop.
 
 use super::Emitter;
-use crate::flow::{Edge, Use};
-use crate::layout::ScopeId;
-use crate::ownership::Doubt;
-use crate::tree::{Expr, id};
-use crate::{tokens, types};
+use crate::analysis::flow::{Edge, Use};
+use crate::analysis::ownership::Doubt;
+use crate::ir::Expr;
+use crate::plan::ScopeId;
+use crate::syntax::tokens;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+
+use crate::syntax::known::{ITERATOR_CONSUMERS, WRAPPER_CONSUMERS, lists};
 
 impl Emitter<'_> {
     /// Which of the buffers that only the allocator can miss are kept all the same. Keeping one is a
@@ -52,13 +54,13 @@ impl Emitter<'_> {
             }
             Doubt::Method(method, arity) => {
                 let families = [
-                    (types::ITERATOR_CONSUMERS, quote!(is_iterator)),
-                    (types::WRAPPER_CONSUMERS, quote!(is_wrapper)),
+                    (ITERATOR_CONSUMERS, quote!(is_iterator)),
+                    (WRAPPER_CONSUMERS, quote!(is_wrapper)),
                     ("into_iter", quote!(is_into_iterator)),
                 ];
                 let tests: Vec<_> = families
                     .into_iter()
-                    .filter(|(names, _)| types::lists(names, method))
+                    .filter(|(names, _)| lists(names, method))
                     .map(|(_, test)| test)
                     .collect();
                 let (method, arguments) = (
@@ -86,7 +88,7 @@ impl Emitter<'_> {
         let slots = self
             .layout
             .clears
-            .get(&id(assignment))?
+            .get(&assignment.id)?
             .iter()
             .map(|&(scope, slot)| &self.layout.carried[&scope].slots[slot]);
         Some(quote!(#(#slots = co_rt::Default::default();)*))

@@ -7,12 +7,13 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::saved_names::{SavedNames, SavedVariant};
-use crate::flow::{Graph, Origin, PieceId};
-use crate::function::{Function, Parameter};
-use crate::layout::{Layout, Restore, ScopeId};
-use crate::tokens::{near, upper_camel_case};
-use crate::tree::{Program, Role};
-use crate::types::{is_scalar, lists};
+use crate::analysis::flow::{Graph, Origin, PieceId};
+use crate::ir::{Program, Role};
+use crate::plan::{Layout, Restore, ScopeId};
+use crate::syntax::known::lists;
+use crate::syntax::signature::{Function, Parameter};
+use crate::syntax::tokens::{near, upper_camel_case};
+use crate::syntax::types::is_scalar;
 
 #[derive(Clone)]
 pub struct Field {

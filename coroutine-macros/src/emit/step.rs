@@ -8,11 +8,11 @@ use super::Emitter;
 use super::pieces::as_block;
 use super::relays::Relays;
 use super::state::Field;
-use crate::flow::{Graph, Origin, PieceId};
-use crate::layout::{Layout, Restore};
-use crate::tokens::{hygienic, located, returned_name, step_name};
-use crate::tree::{Branch, Jump, Local};
-use crate::types;
+use crate::analysis::flow::{Graph, Origin, PieceId};
+use crate::ir::{Branch, Jump, Local};
+use crate::plan::{Layout, Restore};
+use crate::syntax::tokens::{hygienic, located, returned_name, step_name};
+use crate::syntax::types;
 
 /// The form of the `match`. LLVM threads no jump through the head of a loop, so two kinds of body
 /// get a form that keeps their usual resume off it.
@@ -246,7 +246,7 @@ impl Emitter<'_> {
             step_name(),
             returned_name(&self.function.names, self.graph.pieces[piece].span),
         );
-        let span = crate::tokens::near(self.graph.pieces[piece].span);
+        let span = crate::syntax::tokens::near(self.graph.pieces[piece].span);
         let (context, frame) = (self.function.context_name(), self.function.frame_name());
         let (branch, mut before) = (self.branch(piece), TokenStream::new());
         self.piece = piece;

@@ -5,11 +5,12 @@ use quote::{ToTokens, quote, quote_spanned};
 
 use super::Emitter;
 use super::state::{Field, held};
-use crate::flow::{Event, PieceId, Use};
-use crate::layout::{Restore, ScopeId};
-use crate::tokens::hygienic;
-use crate::tree::Role;
-use crate::{tokens, types};
+use crate::analysis::flow::{Event, PieceId, Use};
+use crate::ir::Role;
+use crate::plan::{Restore, ScopeId};
+use crate::syntax::known::{ITERATOR_ADVANCERS, lists};
+use crate::syntax::tokens::hygienic;
+use crate::syntax::{tokens, types};
 
 impl Emitter<'_> {
     /// Stores the variant of `target`.
@@ -116,9 +117,7 @@ impl Emitter<'_> {
     fn range_checks(&self, exit: usize, target: PieceId) -> TokenStream {
         let advances = |&node: &usize| match self.graph.nodes[node].event {
             _ if node > exit || self.graph.nodes[node].piece != self.piece => false,
-            Event::Use { how: Use::Method(name, _), .. } => {
-                types::lists(types::ITERATOR_ADVANCERS, name)
-            }
+            Event::Use { how: Use::Method(name, _), .. } => lists(ITERATOR_ADVANCERS, name),
             Event::Use { how: Use::Mutate | Use::Unclear, whole, .. } => whole,
             _ => false,
         };

@@ -1,15 +1,15 @@
-//! Tells the runtime the lengths of the [tables](crate::tables) around each suspension.
+//! Tells the runtime the lengths of the [tables](crate::syntax::tables) around each suspension.
 
 use std::collections::BTreeMap;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use crate::flow::{Graph, Origin};
-use crate::function::Function;
-use crate::tables;
-use crate::tokens::hygienic;
-use crate::tree::Program;
+use crate::analysis::flow::{Graph, Origin};
+use crate::ir::Program;
+use crate::syntax::signature::Function;
+use crate::syntax::tables;
+use crate::syntax::tokens::hygienic;
 
 /// A closure from the number of a piece to a hash of the lengths, unless there are none.
 pub fn lengths(function: &Function, program: &Program, graph: &Graph) -> Option<TokenStream> {

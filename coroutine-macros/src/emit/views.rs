@@ -1,11 +1,11 @@
 //! Prints what makes a borrow of a local again after a resume, and the checks that allow it.
 
 use super::Emitter;
-use crate::flow::{Event, Use};
-use crate::layout::{Restore, ScopeId};
-use crate::pattern::{self};
-use crate::tokens;
-use crate::tree::{Check, Expr, LocalId, Points, Recipe, View};
+use crate::analysis::flow::{Event, Use};
+use crate::ir::pattern::{self};
+use crate::ir::{Expr, LocalId, Points, Recipe, Requirement, View};
+use crate::plan::{Restore, ScopeId};
+use crate::syntax::tokens;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::rc::Rc;
@@ -39,17 +39,21 @@ impl Emitter<'_> {
         let (span, mut code) = (tokens::near(self.local(scope).name.span()), TokenStream::new());
         let applies = applies.map(|applies| quote!(; if #applies));
         for (check, place) in &view.checks {
-            let is_of_place =
-                matches!(check, Check::Transparent | Check::Standard | Check::Unmoved);
-            if *check == Check::Unchanged && self.may_change(scope, place) {
+            let is_of_place = matches!(
+                check,
+                Requirement::Transparent | Requirement::Standard | Requirement::Unmoved
+            );
+            if *check == Requirement::Unchanged && self.may_change(scope, place) {
                 let message = "this borrow would have to be looked up again after the suspension, \
                                and this may have changed by then: look it up by a copy";
                 code.extend(syn::Error::new(place.span, message).into_compile_error());
             }
             let may_have_moved = is_of_place && self.may_be_repointed(scope, place);
             let place = self.expr(place);
-            for requirement in
-                check.requirement().into_iter().chain(may_have_moved.then(|| quote!(not_repointed)))
+            for requirement in check
+                .name()
+                .into_iter()
+                .chain(Requirement::NotRepointed.name().filter(|_| may_have_moved))
             {
                 code.extend(quote_spanned!(span=> co_rt::require!(#requirement, #place #applies);));
             }

@@ -1,9 +1,9 @@
 //! Branches, loops and labelled blocks, and the jumps that leave them.
 
 use super::{Enclosure, Resolver, operations};
-use crate::site::{Code, Site};
-use crate::tokens;
-use crate::tree::{Access, Arm, Expr, Head, Jump, Kind, Shape, TargetId};
+use crate::ir::{Access, Arm, Expr, Head, Jump, Kind, Shape, TargetId};
+use crate::syntax::site::{Code, Site};
+use crate::syntax::tokens;
 use quote::ToTokens;
 use syn::{Lifetime, Pat};
 

@@ -8,8 +8,8 @@ use quote::{ToTokens, quote};
 use syn::{Error, Item};
 
 use super::{Meaning, Resolver};
-use crate::tokens;
-use crate::tree::{Block, MacroKind, Stmt};
+use crate::ir::{Block, MacroKind, Stmt};
+use crate::syntax::tokens;
 
 /// A block's items, with the number of times that the block mentions the name of each.
 pub struct Items(Vec<(Item, usize)>);

@@ -8,18 +8,12 @@ use syn::spanned::Spanned;
 use syn::{Error, Macro, MacroDelimiter, Token};
 
 use super::{Enclosure, Meaning, Resolver};
-use crate::site::Site;
-use crate::tokens;
-use crate::tree::{
-    Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension, branch_positions,
+use crate::ir::{Access, Block, Expr, Kind, LocalId, MacroKind, Shape, Stmt, Suspension, Template};
+use crate::syntax::known::{
+    ASSERTING, CONSTANT, DIVERGING, FORMATTING, ITEM_MACROS, OUR_MACROS, branch_positions, lists,
 };
-use crate::types::lists;
-
-const FORMATTING: &str = "eprint eprintln format format_args print println write writeln";
-const DIVERGING: &str = "panic todo unimplemented unreachable";
-const ASSERTING: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
-const CONSTANT: &str =
-    "cfg column concat env file include_bytes include_str line module_path option_env stringify";
+use crate::syntax::site::Site;
+use crate::syntax::tokens;
 
 fn name(call: &Macro) -> String {
     call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
@@ -35,7 +29,7 @@ pub fn is_defer(call: &Macro) -> bool {
 }
 
 pub fn is_item(call: &Macro) -> bool {
-    lists("thread_local lazy_static", &name(call))
+    lists(ITEM_MACROS, &name(call))
 }
 
 /// The first call of one of our macros in `tokens`.
@@ -44,8 +38,7 @@ fn find_ours(tokens: TokenStream) -> Option<Span> {
     list.iter().enumerate().find_map(|(index, token)| match token {
         TokenTree::Group(group) => find_ours(group.stream()),
         TokenTree::Ident(name)
-            if tokens::is_punct(list.get(index + 1), '!')
-                && lists(crate::types::OUR_MACROS, name) =>
+            if tokens::is_punct(list.get(index + 1), '!') && lists(OUR_MACROS, name) =>
         {
             matches!(list.get(index + 2), Some(TokenTree::Group(_))).then(|| name.span())
         }
@@ -57,18 +50,16 @@ pub fn arguments(call: &Macro) -> syn::Result<Vec<syn::Expr>> {
     Ok(call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated)?.into_iter().collect())
 }
 
-/// Prints `call` around other arguments.
-fn around(call: &Macro) -> impl Fn(TokenStream) -> TokenStream + use<> {
-    let (path, bang, span) = (call.path.clone(), call.bang_token, call.delimiter.span().join());
+/// `call`, with other arguments.
+fn around(call: &Macro, arguments: Template) -> Template {
     let delimiter = match call.delimiter {
         MacroDelimiter::Paren(_) => Delimiter::Parenthesis,
         MacroDelimiter::Brace(_) => Delimiter::Brace,
         MacroDelimiter::Bracket(_) => Delimiter::Bracket,
     };
-    move |arguments| {
-        let arguments = tokens::group(delimiter, span, arguments);
-        quote!(#path #bang #arguments)
-    }
+    let Macro { path, bang_token, .. } = call;
+    let name = Template::default().tokens(quote!(#path #bang_token));
+    name.group(delimiter, call.delimiter.span().join(), arguments)
 }
 
 impl Resolver<'_> {
@@ -251,11 +242,16 @@ impl Resolver<'_> {
             Ok((value, _, count)) => (quote!(;), vec![value, count]),
             Err(_) => (quote!(,), arguments(call)?),
         };
-        let around = around(call);
-        Ok(Expr::op(Shape::Other, call.path.span(), self.values(values), move |parts| {
+        let arguments = Template::of(values.len(), |parts| {
             let (first, rest) = (parts.first(), parts.iter().skip(1));
-            around(quote!(#first #(#separator #rest)*))
-        }))
+            quote!(#first #(#separator #rest)*)
+        });
+        Ok(Expr::filled(
+            Shape::Other,
+            call.path.span(),
+            self.values(values),
+            around(call, arguments),
+        ))
     }
 
     fn formatting(&mut self, call: &Macro) -> syn::Result<Expr> {
@@ -285,11 +281,10 @@ impl Resolver<'_> {
         let mut captures = self.format_captures(call);
         captures.retain(|(_, name)| !named.contains(&name.to_string()));
         operands.extend(opaque_operands(captures));
-        let around = around(call);
         let shape = Shape::Macro(standard_kind(&name(call)));
         let (span, name) = (call.path.span(), name(call));
-        let whole =
-            Expr::op(shape, span, operands, move |parts| around(quote!(#(#prefixes #parts),*)));
+        let arguments = Template::of(prefixes.len(), |parts| quote!(#(#prefixes #parts),*));
+        let whole = Expr::filled(shape, span, operands, around(call, arguments));
         // All but these end their temporaries themselves.
         if !whole.suspends || name.starts_with("write") || name == "format_args" {
             return Ok(whole);
@@ -381,14 +376,11 @@ impl Resolver<'_> {
             parsed.into_iter().flatten().map(|(_, e)| (Access::Opaque, e)).collect();
         operands.extend(opaque_operands(mentions));
 
-        let (around, original) = (around(&call), self.with_this(call.tokens));
-        Expr::op(Shape::Macro(kind), call.path.span(), operands, move |parts| {
-            let parts = &parts[..count];
-            // A local that is used in place has gained a `*`.
-            let stars = |tokens: TokenStream| tokens.to_string().matches('*').count();
-            let is_changed = has_jump || stars(quote!(#(#parts)*)) > stars(original.clone());
-            around(if is_changed { quote!(#(#parts),*) } else { original.clone() })
-        })
+        let arguments = match has_jump {
+            true => Template::default().operands(0..count),
+            false => Template::default().arguments(self.with_this(call.tokens.clone()), count),
+        };
+        Expr::filled(Shape::Macro(kind), call.path.span(), operands, around(&call, arguments))
     }
 
     pub(super) fn with_this(&self, tokens: TokenStream) -> TokenStream {

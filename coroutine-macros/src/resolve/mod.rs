@@ -16,14 +16,15 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Error, Pat, Type};
 
-use crate::function::{Function, Parameter};
-use crate::pattern::{self, Pattern};
-use crate::site::Site;
-use crate::tree::{
+use crate::ir::pattern::{self, Pattern};
+use crate::ir::{
     Access, Block, Closure, Expr, Kind, Let, Local, LocalId, MacroKind, Points, Program, Role,
     Shape, Stmt, TargetId,
 };
-use crate::{conditional, tokens, types};
+use crate::syntax::cfg;
+use crate::syntax::signature::{Function, Parameter};
+use crate::syntax::site::Site;
+use crate::syntax::{tokens, types};
 
 pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -> Program {
     let mut has_pointers = function.signature.to_token_stream().to_string().contains("unsafe ");
@@ -116,7 +117,7 @@ struct Resolver<'a> {
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
     /// The constants that the outermost loop indexes. They are kept only for saves.
-    indexed: Option<crate::tables::Indexed>,
+    indexed: Option<crate::syntax::tables::Indexed>,
     /// Where the code that is being resolved stands. It is kept only for saves, and not inside code
     /// that one of our macros stands for.
     site: Site,
@@ -201,7 +202,7 @@ impl Resolver<'_> {
             _ => {}
         });
         self.program.capitals.extend(constants.iter().cloned());
-        Pattern { pat, bindings, constants }
+        Pattern { bindings, constants, ..Pattern::without_bindings(pat) }
     }
 
     fn annotate(&mut self, local: LocalId, ty: &Type) {
@@ -353,7 +354,7 @@ impl Resolver<'_> {
     }
 
     fn expr(&mut self, mut expr: syn::Expr) -> Expr {
-        let attributes = conditional::attributes(&mut expr).map(std::mem::take).unwrap_or_default();
+        let attributes = cfg::attributes(&mut expr).map(std::mem::take).unwrap_or_default();
         let resolved = self.bare_expr(expr);
         if attributes.is_empty() || resolved.suspends {
             return resolved;

@@ -1,31 +1,44 @@
 //! Expressions without control flow: their operands in order of evaluation, and how each is used.
 
+use std::ops::Range;
+
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr as E, UnOp};
 
 use super::Resolver;
-use crate::tokens::group;
-use crate::tree::{Access, Expr, Kind, Points, Shape};
-use crate::types;
+use crate::ir::{Access, Expr, Kind, Points, Shape, Template};
+use crate::syntax::known::{LOOKUPS, lists};
+use crate::syntax::tokens::group;
+use crate::syntax::types;
 
 pub fn suffixed(shape: Shape, access: Access, operand: Expr, suffix: &impl ToTokens) -> Expr {
-    let suffix = suffix.to_token_stream();
-    Expr::op(shape, operand.span, vec![(access, operand)], move |parts| quote!(#(#parts)* #suffix))
+    let template = Template::default().operand(0).tokens(suffix.to_token_stream());
+    Expr::filled(shape, operand.span, vec![(access, operand)], template)
 }
 
 fn prefixed(shape: Shape, access: Access, span: Span, prefix: TokenStream, operand: Expr) -> Expr {
-    Expr::op(shape, span, vec![(access, operand)], move |parts| quote!(#prefix #(#parts)*))
+    Expr::filled(
+        shape,
+        span,
+        vec![(access, operand)],
+        Template::default().tokens(prefix).operand(0),
+    )
 }
 
 fn parenthesised(span: Span, inner: Expr) -> Expr {
-    let render = move |parts: &[TokenStream]| group(Delimiter::Parenthesis, span, parts[0].clone());
-    Expr::op(Shape::Paren, span, vec![(Access::Base, inner)], render)
+    let template = listed(Template::default(), Delimiter::Parenthesis, span, 0..1);
+    Expr::filled(Shape::Paren, span, vec![(Access::Base, inner)], template)
 }
 
-fn list(delimiter: Delimiter, span: Span, parts: &[TokenStream]) -> TokenStream {
-    group(delimiter, span, quote!(#(#parts),*))
+/// `before`, and then these operands in brackets.
+fn listed(before: Template, delimiter: Delimiter, span: Span, operands: Range<usize>) -> Template {
+    before.group(delimiter, span, Template::default().operands(operands))
+}
+
+fn infix(left: usize, operator: &impl ToTokens, right: usize) -> Template {
+    Template::default().operand(left).tokens(operator.to_token_stream()).operand(right)
 }
 
 impl Resolver<'_> {
@@ -81,15 +94,13 @@ impl Resolver<'_> {
             }
             E::Index(index) => {
                 if let Some(all) = &self.indexed {
-                    all.borrow_mut().extend(crate::tables::indexed(&index));
+                    all.borrow_mut().extend(crate::syntax::tables::indexed(&index));
                 }
                 let (base, span) = (self.expr(*index.expr), index.bracket_token.span.join());
                 let operands = vec![(Access::Base, base), (Access::Value, self.expr(*index.index))];
-                Expr::op(Shape::Index, operands[0].1.span, operands, move |parts| {
-                    [parts[0].clone(), list(Delimiter::Bracket, span, &parts[1..])]
-                        .into_iter()
-                        .collect()
-                })
+                let template =
+                    listed(Template::default().operand(0), Delimiter::Bracket, span, 1..2);
+                Expr::filled(Shape::Index, operands[0].1.span, operands, template)
             }
             E::Unary(unary) => {
                 let is_deref = matches!(unary.op, UnOp::Deref(_));
@@ -145,15 +156,8 @@ impl Resolver<'_> {
                 };
                 let skips = is_skip(&left) || !left.is_place() && left.any(&is_skip);
                 let access = if skips && right.is_place() { Access::Borrow } else { Access::Value };
-                Expr::op(
-                    Shape::Assign,
-                    eq_token.span,
-                    vec![(access, right), (Access::Write, left)],
-                    move |parts| {
-                        let (right, left) = (&parts[0], &parts[1]);
-                        quote!(#left #eq_token #right)
-                    },
-                )
+                let operands = vec![(access, right), (Access::Write, left)];
+                Expr::filled(Shape::Assign, eq_token.span, operands, infix(1, &eq_token, 0))
             }
             other => self.error(
                 other.span(),
@@ -205,10 +209,9 @@ impl Resolver<'_> {
             *is_lookup = self.looks_up(name, &operands[0].1, arguments.len());
         }
         operands.append(&mut self.values(arguments));
-        Expr::op(shape, operands[0].1.span, operands, move |parts| {
-            let (callee, arguments) = (&parts[0], list(Delimiter::Parenthesis, span, &parts[1..]));
-            quote!(#callee #infix #arguments)
-        })
+        let callee = Template::default().operand(0).tokens(infix);
+        let template = listed(callee, Delimiter::Parenthesis, span, 1..operands.len());
+        Expr::filled(shape, operands[0].1.span, operands, template)
     }
 
     /// Many types have a `get` that gives an owned value, so its name alone is too little to go by.
@@ -216,14 +219,10 @@ impl Resolver<'_> {
         let Some(root) = receiver.root().local().map(|root| &self.program.locals[root]) else {
             return false;
         };
-        let names = match arguments {
-            0 => "back back_mut first first_mut front front_mut last last_mut",
-            1 => "get get_mut",
-            _ => return false,
-        };
+        let Some(names) = LOOKUPS.get(arguments) else { return false };
         let is_collection = root.is_collection && receiver.local().is_some();
         let borrows_local = method.to_string().ends_with("_mut") && root.points == Points::Unknown;
-        types::lists(names, method)
+        lists(names, method)
             && (is_collection || borrows_local)
             && (root.points != Points::Outside || root.loan.is_some())
     }
@@ -248,19 +247,16 @@ impl Resolver<'_> {
             | Shl(_) | Shr(_) => (Shape::Operator, [Access::Value; 2]),
             _ => (Shape::CompoundAssign, [Access::BorrowMut, Access::Value]),
         };
-        Expr::op(shape, span, operands.into_iter().zip([left, right]).collect(), move |parts| {
-            let (left, right) = (&parts[0], &parts[1]);
-            quote!(#left #operator #right)
-        })
+        let operands = operands.into_iter().zip([left, right]).collect();
+        Expr::filled(shape, span, operands, infix(0, &operator, 1))
     }
 
     fn aggregate(&mut self, expr: E) -> Expr {
         match expr {
             E::Array(array) => {
-                let span = array.bracket_token.span.join();
-                Expr::op(Shape::List, span, self.values(array.elems), move |parts| {
-                    list(Delimiter::Bracket, span, parts)
-                })
+                let (span, count) = (array.bracket_token.span.join(), array.elems.len());
+                let template = listed(Template::default(), Delimiter::Bracket, span, 0..count);
+                Expr::filled(Shape::List, span, self.values(array.elems), template)
             }
             E::Tuple(tuple) => {
                 let span = tuple.paren_token.span.join();
@@ -296,19 +292,17 @@ impl Resolver<'_> {
         let mut operands = self.values(values);
         // The base gives up only the fields that are not listed.
         operands.extend(rest.map(|rest| (Access::Borrow, self.expr(*rest))));
-        Expr::op(Shape::Struct, path.span(), operands, move |parts| {
-            let (values, rest) = parts.split_at(members.len());
-            let fields = members.iter().zip(values).map(|((member, colon), value)| {
-                let is_shorthand =
-                    colon.is_none() && value.to_string() == member.to_token_stream().to_string();
-                if is_shorthand { value.clone() } else { quote!(#member: #value) }
-            });
-            let fields = group(
-                Delimiter::Brace,
-                brace_token.span.join(),
-                quote!(#(#fields,)* #dot2_token #(#rest)*),
-            );
-            quote!(#path #fields)
-        })
+        let (mut fields, count) = (Template::default(), members.len());
+        for (index, member) in members.into_iter().enumerate() {
+            fields = match member {
+                (syn::Member::Named(name), None) => fields.shorthand(name, index),
+                (member, _) => fields.tokens(quote!(#member:)).operand(index),
+            }
+            .tokens(quote!(,));
+        }
+        let fields = fields.tokens(dot2_token.into_token_stream()).operands(count..operands.len());
+        let template = Template::default().tokens(path.to_token_stream());
+        let template = template.group(Delimiter::Brace, brace_token.span.join(), fields);
+        Expr::filled(Shape::Struct, path.span(), operands, template)
     }
 }

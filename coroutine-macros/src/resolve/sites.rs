@@ -1,9 +1,9 @@
 //! Keeps track of where in its function the code that is being resolved stands.
 
 use super::Resolver;
-use crate::fingerprint::Fingerprint;
-use crate::site::{Code, Site};
-use crate::tree::Expr;
+use crate::ir::Expr;
+use crate::syntax::fingerprint::Fingerprint;
+use crate::syntax::site::{Code, Site};
 use quote::ToTokens;
 
 /// The head of each statement, and its place among the equal ones next to it, if there are any.

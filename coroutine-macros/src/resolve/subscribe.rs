@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Macro, parse_quote_spanned};
 
 use super::Resolver;
-use crate::tree::{Access, Expr, Shape, Stmt};
+use crate::ir::{Access, Expr, Shape, Stmt};
 
 impl Resolver<'_> {
     /// The call, if `statement` is ours.

@@ -6,7 +6,7 @@ use syn::{Error, Macro};
 
 use super::Resolver;
 use super::macros::arguments;
-use crate::tree::Expr;
+use crate::ir::Expr;
 
 impl Resolver<'_> {
     pub(super) fn tween(&mut self, call: &Macro) -> syn::Result<Expr> {
@@ -26,7 +26,7 @@ impl Resolver<'_> {
         };
         self.program.hoisted.push(quote_spanned!(span=> const _: () = #path!(@is_ours);));
         let tween = self.function.names.fresh("tween");
-        Ok(self.generated(syn::parse2(quote_spanned! {crate::tokens::near(span)=>
+        Ok(self.generated(syn::parse2(quote_spanned! {crate::syntax::tokens::near(span)=>
             {
                 let mut #tween = co_rt::Tween::new(#length);
                 loop {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use proc_macro2::{TokenStream, TokenTree};
 
-use crate::tokens;
+use crate::syntax::tokens;
 
 const FRAGMENTS: &str = "yield_!() ¦ yield_!(a) ¦ yield_from!(f(a)) ¦ defer!{a;} ¦ wait_until!(a) ¦ return ¦ break ¦ continue ¦ ? ¦ ; ¦ \
     break 'a 1; ¦ 'a: ¦ &mut ¦ & ¦ .iter() ¦ .rev() ¦ .zip(a) ¦ [yield_!()] ¦ let a; ¦ let a = &a; ¦ a = a; ¦ drop(a); ¦ || ¦ move || ¦ \

@@ -1,0 +1,125 @@
+//! An iterator that has a name, and that only one loop uses, moves into the head of that loop.
+//!
+//! ```text
+//! let words = text.split(' '); for word in words { … }   ⇒  for word in text.split(' ') { … }
+//! let mut rest = v.iter(); while let Some(x) = rest.next() { … }   ⇒  for x in v.iter() { … }
+//! ```
+//!
+//! A `drain` with a name is emptied at once instead.
+
+use syn::Pat;
+
+use super::heads::{chain, empty_drains, is_adaptor, method};
+use super::{Lowering, Out};
+use crate::ir::pattern::Pattern;
+use crate::ir::{Expr, Head, Kind, LocalId, Requirement, Shape, Stmt};
+
+/// The pattern of `while let Some(pattern) = local.next()`.
+fn taken_from(condition: &Expr, local: LocalId) -> Option<Pattern> {
+    let Kind::Let(pattern, next) = &condition.kind else { return None };
+    let (Pat::TupleStruct(some), (name, [(_, iterator)])) = (&pattern.pat, method(next)?) else {
+        return None;
+    };
+    let [item] = some.elems.iter().collect::<Vec<_>>()[..] else { return None };
+    let is_irrefutable = match item {
+        Pat::Tuple(tuple) => {
+            tuple.elems.iter().all(|part| matches!(part, Pat::Ident(_) | Pat::Wild(_)))
+        }
+        other => matches!(other, Pat::Ident(_)),
+    };
+    let fits = name == "next" && some.path.is_ident("Some") && iterator.local() == Some(local);
+    (fits && is_irrefutable && pattern.constants.is_empty())
+        .then(|| Pattern { pat: item.clone(), ..pattern.clone() })
+}
+
+/// Whether `local` is last used before any of `code` has suspended.
+fn is_used_up_early(local: LocalId, code: &[&Expr]) -> bool {
+    let last_use = code.iter().rposition(|expr| expr.locals().contains(&local));
+    last_use.is_some_and(|last| !code[..=last].iter().any(|expr| expr.suspends))
+}
+
+impl Lowering<'_> {
+    /// Whether neither evaluating the arguments of these calls nor dropping them has an effect.
+    fn has_plain_arguments(&self, calls: &Expr) -> bool {
+        let is_plain = |e: &Expr| match e.kind {
+            Kind::Var(local, _) => self.program.locals[local].plain,
+            _ => matches!(e.kind, Kind::Literal(_) | Kind::Closure(_)),
+        };
+        chain(calls).all(|(_, operands)| operands[1..].iter().all(|(_, e)| is_plain(e)))
+    }
+
+    pub(super) fn inline_named_iterators(&self, statements: &mut Out, mut tail: Option<&mut Expr>) {
+        for index in (0..statements.len()).rev() {
+            let (declaration, later) = statements[index..].split_at_mut(1);
+            if let Stmt::Let(this) = &mut declaration[0]
+                && let (Some(init), None) = (&mut this.init, &this.ty)
+                && method(init).is_some_and(|(name, _)| name == "drain")
+            {
+                let later = later.iter().flat_map(Stmt::children).chain(tail.as_deref());
+                let later: Vec<_> = later.collect();
+                if !this.pattern.single().is_some_and(|drain| is_used_up_early(drain, &later)) {
+                    empty_drains(init, &later);
+                }
+            }
+            let later = later.iter_mut().flat_map(Stmt::children_mut).chain(tail.as_deref_mut());
+            if let Some(checks) = self.inline(&declaration[0], later) {
+                statements.splice(index..=index, checks);
+            }
+        }
+    }
+
+    /// If it can be moved, gives what has to stand in the place of `declaration`.
+    fn inline<'e>(
+        &self,
+        declaration: &Stmt,
+        later: impl Iterator<Item = &'e mut Expr>,
+    ) -> Option<Out> {
+        let Stmt::Let(this) = declaration else { return None };
+        let (local, iterator) = (this.pattern.single()?, this.init.as_ref()?);
+        let mut source = iterator;
+        while is_adaptor(source) {
+            source = &method(source)?.1[0].1;
+        }
+        let (place, _) = self.borrowed_source(source).filter(|_| method(source).is_some())?;
+        let needs = iterator.locals();
+        // In the loop's head, each name has to mean what it does here.
+        let is_movable = self.program.locals[local].mentions == 1
+            && this.ty.is_none()
+            && !iterator.suspends
+            && place.is_place()
+            && needs.iter().all(|&need| !self.program.locals[need].shadowed);
+        for (between, expr) in later.enumerate().take_while(|_| is_movable) {
+            let (suspends, mentioned) = (expr.suspends, expr.locals());
+            let Kind::Loop { head, .. } = &mut expr.kind else {
+                (!mentioned.iter().any(|other| needs.contains(other))).then_some(())?;
+                continue;
+            };
+            let is_exact = between == 0 && matches!(head, Head::For(..));
+            if !suspends
+                || !is_exact && (self.is_outside(&place) || !self.has_plain_arguments(iterator))
+            {
+                return None;
+            }
+            match head {
+                Head::For(_, items) => {
+                    let first =
+                        chain(items).last().map_or(&**items, |(_, operands)| &operands[0].1);
+                    (first.local() == Some(local) && first.shape() != Some(&Shape::Paren))
+                        .then_some(())?;
+                    items.substitute(local, iterator);
+                }
+                Head::While(condition) => {
+                    *head = Head::For(taken_from(condition, local)?, Box::new(iterator.clone()));
+                }
+                Head::Forever => return None,
+            }
+            return Some(
+                (!is_exact)
+                    .then(|| Stmt::Require(Requirement::Standard, place.clone()))
+                    .into_iter()
+                    .collect(),
+            );
+        }
+        None
+    }
+}

@@ -1,0 +1,108 @@
+//! Has rustc confirm what was concluded from a spelling. Each check leaves the state as it is.
+
+use proc_macro2::{Span, TokenTree};
+use quote::{quote, quote_spanned};
+
+use super::Lowering;
+use crate::ir::{Access, Expr, Kind, MacroKind, Op, Requirement, Shape};
+use crate::syntax::tokens::near;
+
+/// How a path that is not a local is spelled.
+#[derive(PartialEq)]
+pub enum Spelling {
+    /// As a unit struct or variant, of which each mention is a new value.
+    Unit,
+    /// As a constant or a static.
+    Constant,
+    Other,
+}
+
+pub fn spelling(expr: &Expr) -> Spelling {
+    let Kind::Path(path) = &expr.kind else { return Spelling::Other };
+    let Some(TokenTree::Ident(last)) = path.clone().into_iter().last() else {
+        return Spelling::Other;
+    };
+    let name = last.to_string();
+    if name == "None" || !name.starts_with(char::is_uppercase) {
+        Spelling::Other
+    } else if name.contains(char::is_lowercase) {
+        Spelling::Unit
+    } else {
+        Spelling::Constant
+    }
+}
+
+pub fn callee_name(callee: &Expr) -> Option<String> {
+    let Kind::Path(path) = &callee.kind else { return None };
+    let path = syn::parse2::<syn::ExprPath>(path.clone()).ok()?;
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// Whether this path is spelled as a function is.
+pub fn is_function(path: &Expr) -> bool {
+    callee_name(path).is_some_and(|name| name.starts_with(char::is_lowercase))
+}
+
+/// The runtime's `Yes` or `No`, for whether all of `checks` hold.
+pub fn all_hold(checks: &[(Requirement, Expr)]) -> Expr {
+    let checks = checks.iter().filter_map(|(check, place)| Some((check.name()?, place)));
+    let (names, places): (Vec<_>, _) =
+        checks.map(|(name, place)| (name, (Access::None, place.clone()))).unzip();
+    Expr::op(
+        Shape::Other,
+        Span::call_site(),
+        places,
+        move |places| quote!(co_rt::Yes #(.and(co_rt::meets!(#names, #places)))*),
+    )
+}
+
+/// If `place` starts at a path, that is taken to have nothing to drop. It might be a guard.
+pub fn check_path(access: Access, mut place: &mut Expr) {
+    let is_whole = place.base().is_none();
+    while place.base().is_some() {
+        place = place.kind.children_mut().swap_remove(0);
+    }
+    let (spelling, span) = (spelling(place), near(place.span));
+    let Kind::Path(path) = &mut place.kind else { return };
+    match (spelling, access) {
+        (Spelling::Unit | Spelling::Constant, Access::Borrow) => {
+            *path = quote_spanned!(span=> (*co_rt::promoted(&#path)));
+        }
+        (Spelling::Unit, Access::Value | Access::Receiver) if is_whole => {
+            *path = quote_spanned!(span=> co_rt::no_guard!(#path));
+        }
+        _ => {}
+    }
+}
+
+impl Lowering<'_> {
+    /// For an expression whose temporaries have to outlast a suspension: refuses or checks those
+    /// that cannot be seen.
+    pub(super) fn check_hidden_temporaries(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            Kind::Op(Op {
+                shape: Shape::Macro(MacroKind::Unknown | MacroKind::Declaring), ..
+            }) => {
+                let message = "this macro may make temporaries, which would have to last through a \
+                               suspension: put it in braces, or its value in a `let` before this";
+                self.error(expr.span, message);
+            }
+            Kind::Op(Op { shape: Shape::Macro(_), .. }) => {}
+            Kind::Op(op) => {
+                let callee = usize::from(matches!(op.shape, Shape::Call { .. }));
+                for (access, operand) in &mut op.operands[callee..] {
+                    if matches!(access, Access::Borrow | Access::Receiver) {
+                        check_path(*access, operand);
+                    }
+                    if *access != Access::None {
+                        self.check_hidden_temporaries(operand);
+                    }
+                }
+            }
+            Kind::Try(operand) | Kind::Match { scrutinee: operand, .. } => {
+                self.check_hidden_temporaries(operand);
+            }
+            _ => {}
+        }
+    }
+}
