@@ -69,7 +69,7 @@ fn compile(function: &Function, errors: &mut Vec<syn::Error>) -> Option<TokenStr
     let mut program = resolve::resolve(function, body, errors);
     lower::lower(function, &mut program, errors);
     program.number();
-    let graph = flow::build(&program);
+    let graph = flow::build(&program, function.uses_serde());
     let layout = plan::lay_out(function, &program, &graph, errors);
     Some(emit::machine(function, &program, &graph, &layout))
 }

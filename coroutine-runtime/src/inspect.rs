@@ -196,10 +196,6 @@ impl fmt::Display for Inspection {
     }
 }
 
-/// A generated function: its name, its file, its outline, and the line in the file of each line of
-/// the outline.
-///
-/// The outline has a line for each variant that has code, such as `Yield1 -> Loop1 [*]: operand`.
-/// rustc checks one string much faster than a table.
+/// A generated function: its name, its file, and the line in that of each piece of its body.
 #[doc(hidden)]
-pub struct Function(pub &'static str, pub &'static str, pub &'static str, pub &'static [u32]);
+pub type Source = (&'static str, &'static str, &'static [u32]);

@@ -8,7 +8,7 @@ use core::any::{Any, TypeId};
 
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
-use crate::inspect::{Call, Clocks, Function};
+use crate::inspect::{Call, Clocks, Source};
 use crate::wait::{Until, Wait};
 
 /// Goes through the calls that are inlined in a machine.
@@ -16,7 +16,7 @@ use crate::wait::{Until, Wait};
 #[derive(Default)]
 pub struct Outliner {
     /// Each generated function with its saved names, by the type of its state.
-    pub(crate) functions: BTreeMap<TypeId, (Function, &'static str)>,
+    pub(crate) functions: BTreeMap<TypeId, (Source, &'static str)>,
     /// What hand-written machines have to tell an engine's plugin.
     pub notes: Vec<Box<dyn Any>>,
 }

@@ -1,7 +1,7 @@
 //! The table and the methods that describe the enum to the runtime.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::saved_names::SavedNames;
 use super::state::State;
@@ -9,15 +9,16 @@ use crate::analysis::flow::{Event, Graph, Origin, Use};
 use crate::ir::{Program, Suspension};
 use crate::syntax::known::lists;
 use crate::syntax::signature::Function;
+use crate::syntax::tokens::hygienic;
 
 impl State {
-    /// See the runtime's `Function`.
+    /// See the runtime's `State::OUTLINE`.
     fn outline(&self, graph: &Graph) -> String {
         let mut lines: Vec<_> =
             self.variants.iter().map(|variant| format!("{} ->", variant.name)).collect();
         for node in &graph.nodes {
             if let Event::Exit(target) = node.event {
-                lines[node.piece] += &format!(" {}", self.variants[target].name);
+                lines[node.piece] += &format!(" {target}");
             }
         }
         for (line, piece) in lines.iter_mut().zip(&graph.pieces) {
@@ -49,59 +50,26 @@ impl State {
         let outline = self.outline(graph);
         let resting =
             (0..graph.pieces.len()).filter(|&piece| graph.pieces[piece].origin.is_resting());
-        let indices = resting.map(|piece| {
-            let (pattern, index) = (self.peek(piece, None), syn::Index::from(piece));
-            quote!(#pattern => co_rt::Position::At(#index),)
+        let (name, world, child) = (&self.name, super::any_world(), hygienic("child"));
+        let child_of = |piece: usize| {
+            self.variants[piece].child.as_ref().filter(|_| function.yields.is_none())
+        };
+        let positions = resting.map(|piece| {
+            let pattern = self.peek(piece, child_of(piece).map(|_| &child));
+            let index = syn::Index::from(piece);
+            match graph.pieces[piece].origin {
+                _ if child_of(piece).is_some() => {
+                    quote!(#pattern => co_rt::Calling(#index, #child),)
+                }
+                Origin::Suspension(Suspension { condition: Some(_), .. }) => {
+                    quote!(#pattern => co_rt::Testing(#index),)
+                }
+                _ => quote!(#pattern => co_rt::At(#index),),
+            }
         });
-
-        let (name, world, child) =
-            (&self.name, super::any_world(), crate::syntax::tokens::hygienic("child"));
-        let calls: Vec<_> = (0..self.variants.len())
-            .filter(|&piece| self.variants[piece].child.is_some() && function.yields.is_none())
-            .collect();
-        let children = calls
-            .iter()
-            .filter_map(|&piece| self.variants[piece].child.as_ref())
-            .map(|child| &child.ty);
+        let children: Vec<_> =
+            (0..self.variants.len()).filter_map(child_of).map(|it| &it.ty).collect();
         let mut methods = Vec::new();
-        for (method, mutability) in [(quote!(child), quote!()), (quote!(child_mut), quote!(mut))]
-            .into_iter()
-            .filter(|_| !calls.is_empty())
-        {
-            let is_listed = |&&piece: &&usize| {
-                mutability.is_empty() || graph.pieces[piece].origin.branch().is_none()
-            };
-            let patterns =
-                calls.iter().filter(is_listed).map(|&piece| self.peek(piece, Some(&child)));
-            methods.push(quote! {
-                fn #method(&#mutability self) -> co_rt::Option<&#mutability dyn co_rt::Child<#world>> {
-                    match self { #(#patterns => co_rt::Some(#child),)* _ => co_rt::None }
-                }
-            });
-        }
-        let children: Vec<_> = children.collect();
-        if !children.is_empty() {
-            methods.push(quote!(fn outline_children(outliner: &mut co_rt::Outliner) { #(#children::outline(outliner);)* }));
-        }
-        if uses_frame(program, graph) {
-            methods.push(quote!(
-                fn uses_frame() -> bool {
-                    true
-                }
-            ));
-        } else if !children.is_empty() {
-            methods.push(quote!(fn uses_frame() -> bool { #(#children::uses_frame())||* }));
-        }
-        let is_poll = |&piece: &usize| matches!(graph.pieces[piece].origin, Origin::Suspension(s) if s.is_poll);
-        let polls: Vec<_> =
-            (0..graph.pieces.len()).filter(is_poll).map(|piece| self.peek(piece, None)).collect();
-        if !polls.is_empty() {
-            methods.push(quote!(
-                fn awaits_condition(&self) -> bool {
-                    matches!(self, #(#polls)|*)
-                }
-            ));
-        }
         let mut bounds = Vec::new();
         if function.derives("Clone") {
             bounds.push(quote!(Self: co_rt::derived::Clone));
@@ -120,11 +88,10 @@ impl State {
                 }
             ));
         }
-        let defers = program.has_defer.then(|| {
-            quote!(
-                const DEFERS: bool = true;
-            )
-        });
+        let flags = [("DEFERS", program.has_defer), ("USES_FRAME", uses_frame(program, graph))];
+        let flags =
+            flags.into_iter().filter(|(_, holds)| *holds).map(|(flag, _)| format_ident!("{flag}"));
+        let tree = tree(&children);
         let fingerprint = saved.map(SavedNames::constants);
         let (function_name, file) =
             (function.name(), quote_spanned!(function.signature.ident.span()=> ::core::file!()));
@@ -132,18 +99,30 @@ impl State {
             impl<#world, #(#parameters),*> co_rt::State<#world> for #name<#(#parameters),*>
             where #(#children: co_rt::Script<#world>,)* #(#bounds,)*
             {
-                const FUNCTION: co_rt::Function = co_rt::Function(#function_name, #file, #outline, &[#lines]);
-                #defers #fingerprint
+                type Children = #tree;
+                const FUNCTION: co_rt::Source = (#function_name, #file, &[#lines]);
+                const OUTLINE: &'static str = #outline;
+                #(const #flags: bool = true;)* #fingerprint
                 fn ended(finished: bool) -> Self {
                     if finished { Self::Finished } else { Self::Panicked }
                 }
-                fn position(&self) -> co_rt::Position {
-                    match self { #(#indices)* Self::Finished => co_rt::Position::Finished, _ => co_rt::Position::Panicked }
+                fn position(&self) -> co_rt::Position<'_, #world> {
+                    match self { #(#positions)* Self::Finished => co_rt::Finished, _ => co_rt::Panicked }
                 }
                 #(#methods)*
             }
         }
     }
+}
+
+/// The runtime's `Children`. A list would soon be nested too deeply for rustc.
+fn tree(children: &[&Ident]) -> TokenStream {
+    if children.len() < 2 {
+        return quote!((#(#children,)*));
+    }
+    let (left, right) = children.split_at(children.len() / 2);
+    let (left, right) = (tree(left), tree(right));
+    quote!((#left, #right))
 }
 
 /// Whether the body may do more with its frame than to read the delta.

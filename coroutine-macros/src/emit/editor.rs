@@ -1,6 +1,6 @@
 //! Prints the body as it was written, for editors to find their way in.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 use super::{context_kind, declaration, loans_parameter, with_body, with_loans, world};
@@ -17,13 +17,13 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
     };
     let (exit, loans) = (function.exit(), loans_parameter(function));
     let kind = context_kind(function, &quote!(co_rt));
-    let (make, more, closures) = super::constructor(function, proc_macro2::Span::call_site());
+    let (make, closures) = super::constructor(function, Span::call_site());
     let machine = match &function.yields {
         Some(_) => {
-            quote!(co_rt::#make::<#kind, _, _, _, _, _ #more>(#closures co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, #exit, |_, _, _, #loans| co_rt::any())))
+            quote!(co_rt::#make(co_rt::Inferred::<(#kind, _)>, #closures co_rt::Broken, || co_rt::generator_step(co_rt::Inferred, #exit, |_, _, _, #loans| co_rt::any())))
         }
         None => {
-            quote!(co_rt::#make(#closures co_rt::Broken, || co_rt::script_step(co_rt::Inferred, #exit, |_, _, _, _, #loans| co_rt::any()), |_| co_rt::any()))
+            quote!(co_rt::#make(co_rt::Inferred, #closures co_rt::Broken, || co_rt::script_step(co_rt::Inferred, #exit, |_, _, _, _, #loans| co_rt::any()), |_| co_rt::any()))
         }
     };
     let machine = with_loans(function, machine);
@@ -34,7 +34,9 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
 
 /// Each piece of the step binds its locals anew, so a rename would otherwise miss those in the others.
 pub fn copy_for_renaming(function: &Function) -> TokenStream {
-    let Some(mut body) = function.body.clone() else { return quote!() };
+    // rustc would only spend time on it.
+    let is_for_editor = proc_macro::is_available() && tokens::hygiene(Span::call_site()).is_none();
+    let Some(mut body) = function.body.clone().filter(|_| is_for_editor) else { return quote!() };
     if function.names.is_taken("self") {
         // rustc parses the copy too, and a method that is declared in it would have lost its `self`.
         let has = |word| tokens::count_ident(body.clone(), &format_ident!("{word}")) > 0;

@@ -7,7 +7,7 @@ use syn::Pat;
 use super::Emitter;
 use crate::analysis::flow::{Event, Use};
 use crate::ir::pattern::{self, Pattern};
-use crate::ir::{Branch, Local, LocalId, Role};
+use crate::ir::{Branch, Let, Local, LocalId, Role};
 use crate::plan::ScopeId;
 use crate::syntax::tokens::{self, hygienic};
 
@@ -54,6 +54,15 @@ impl<'a> Emitter<'a> {
             || self
                 .uses(scope)
                 .any(|(_, how)| !matches!(how, Use::Borrow | Use::Value | Use::Through))
+    }
+
+    /// Whether `this` only declares a hidden local, which its piece does not use.
+    pub(super) fn is_declared_in_vain(&self, this: &Let) -> bool {
+        let is_unused = |scope| {
+            self.local(scope).role != Role::User
+                && self.uses(scope).all(|(node, _)| self.graph.nodes[node].piece != self.piece)
+        };
+        this.init.is_none() && self.graph.bound[&this.pattern.id].clone().all(is_unused)
     }
 
     pub(super) fn pattern(&self, pattern: &Pattern) -> TokenStream {

@@ -4,13 +4,15 @@
 //! closure in which rustc infers them all.
 
 mod bounds;
+mod calls;
 mod description;
 mod editor;
 mod lending;
+mod lines;
 mod locals;
+mod names;
 mod pieces;
 mod plain;
-mod relays;
 mod restore;
 mod saved_names;
 mod slots;
@@ -38,12 +40,12 @@ struct Emitter<'a> {
     graph: &'a Graph<'a>,
     layout: &'a Layout<'a>,
     state: state::State,
-    dispatch: step::Dispatch,
-    relays: relays::Relays,
     /// The piece being printed.
     piece: PieceId,
     /// The loops, and as `None` the labelled blocks, around the code being printed.
     breakable: Vec<Option<TargetId>>,
+    /// Where the jumps go that the tokens being printed make out of themselves.
+    targets: Vec<lines::Target>,
     /// Plain loops without a label that turned out to need one.
     labelled: std::collections::HashSet<TargetId>,
     /// Fields whose derived traits have been checked.
@@ -60,15 +62,14 @@ pub fn machine(
 ) -> TokenStream {
     let state = state::State::new(function, program, graph, layout);
     let (definition, start) = (state.definition(function, program, graph), state.start(function));
-    let (relays, breakable, labelled, checked, lent) = Default::default();
+    let (targets, breakable, labelled, checked, lent) = Default::default();
     let mut emitter = Emitter {
         function,
         program,
         graph,
         layout,
         state,
-        dispatch: step::Dispatch::of(graph, layout),
-        relays,
+        targets,
         piece: 0,
         breakable,
         labelled,
@@ -196,16 +197,12 @@ fn loans_parameter(function: &Function) -> TokenStream {
     }
 }
 
-/// The runtime's function that makes a machine, and the type argument and the argument that it has
-/// for closures.
-fn constructor(
-    function: &Function,
-    span: Span,
-) -> (Ident, Option<TokenStream>, Option<TokenStream>) {
+/// The runtime's function that makes a machine, and the argument that it has for closures.
+fn constructor(function: &Function, span: Span) -> (Ident, Option<TokenStream>) {
     let closures = function.received_closures().map(|all| quote!(#all,));
     let kind = if function.yields.is_some() { "generator" } else { "script" };
     let suffix = if closures.is_some() { "_with_closures" } else { "" };
-    (format_ident!("{kind}{suffix}", span = span), closures.as_ref().map(|_| quote!(, _)), closures)
+    (format_ident!("{kind}{suffix}", span = span), closures)
 }
 
 /// The runtime's wrapper around the closure that runs `body` at each step.
@@ -235,18 +232,16 @@ fn step_closure(function: &Function, body: &TokenStream, is_small: bool) -> Toke
 /// The call that makes the machine out of its first state and the `code` of its step.
 fn construction(function: &Function, start: &TokenStream, code: &TokenStream) -> TokenStream {
     let span = tokens::near(function.signature.ident.span());
-    let (make, more, closures) = constructor(function, span);
+    let (make, closures) = constructor(function, span);
     if let Some(yields) = &function.yields {
         let (kind, yields) = (context_kind(function, &quote!(co_rt)), types::nameable(yields));
-        return quote_spanned!(span=> co_rt::#make::<#kind, #yields, _, _, _, _ #more>(#closures #start, || #code));
+        return quote_spanned!(span=> co_rt::#make(co_rt::Inferred::<(#kind, #yields)>, #closures #start, || #code));
     }
     let world = world(function);
-    let abilities = if function.returns_unit() {
-        quote!(co_rt::unit_abilities)
+    let abilities = if function.returns_unit() || types::is_scalar(&function.output) {
+        quote!(co_rt::copy_abilities)
     } else {
         quote!(|output| co_rt::abilities!(output))
     };
-    quote_spanned! {span=>
-        co_rt::#make::<#world, _, _, _, _, _ #more>(#closures #start, || #code, #abilities)
-    }
+    quote_spanned!(span=> co_rt::#make(co_rt::Inferred::<#world>, #closures #start, || #code, #abilities))
 }

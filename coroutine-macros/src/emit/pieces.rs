@@ -1,189 +1,244 @@
-//! Prints the code of each piece.
+//! Writes the lines of each piece.
 //!
 //! A piece that begins inside nested blocks opens those blocks again, each with its own locals.
 //! So scopes, shadowing and the order of drops stay rustc's business.
 
 use std::collections::HashMap;
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 
 use super::Emitter;
+use super::lines::{self, Code, Declares, End, Line, Lines, Target};
 use crate::analysis::flow::{Edge, Meeting, PieceId};
-use crate::ir::{Block, Expr, Jump, Kind, Stmt, TargetId};
-use crate::syntax::tokens::{group, hygienic, located, step_name};
+use crate::ir::{Block, Expr, Jump, Kind, Shape, Stmt, Suspension, TargetId};
+use crate::syntax::tokens::{hygienic, located, near, step_name};
 
 /// What each piece holds of some code. The first is the piece that enters it.
-type Parts = Vec<(PieceId, TokenStream)>;
+type Parts = Vec<(PieceId, Lines)>;
+
+fn end_of(statement: &Stmt) -> End {
+    let is_call = |e: &Expr| {
+        let is_call = |shape: &Shape| {
+            matches!(
+                shape,
+                Shape::Call { .. } | Shape::Method { .. } | Shape::Macro(_) | Shape::Intercepted
+            )
+        };
+        e.shape().is_some_and(is_call) || e.diverges()
+    };
+    match statement {
+        Stmt::Expr(Expr { kind: Kind::Jump(..), .. }, _) => End::Diverges,
+        // If its right side diverges, rustc says so of the assignment.
+        Stmt::Expr(e, _) if matches!(e.shape(), Some(Shape::Assign | Shape::CompoundAssign)) => {
+            End::Continues
+        }
+        _ if statement.children().iter().any(|child| child.any(&is_call)) => End::MayDiverge,
+        _ => End::Continues,
+    }
+}
+
+fn declared_by(statement: &Stmt) -> Declares {
+    match statement {
+        Stmt::Let(_) => Declares::Locals,
+        Stmt::Item(_) => Declares::Items,
+        Stmt::Expr(call, _) if matches!(call.shape(), Some(Shape::Macro(_))) => Declares::Items,
+        _ => Declares::Nothing,
+    }
+}
 
 impl Emitter<'_> {
-    /// The code of each piece, in their order.
+    /// The lines of each piece that has an arm, in their order.
     pub(super) fn pieces(&mut self) -> Parts {
         let body = &self.program.body;
         let Kind::Block(block) = &body.kind else { unreachable!("a body is a block") };
-        let first = self.restore(0, body.id);
-        let mut parts = if body.suspends {
-            self.statements(block, body, first)
-        } else {
-            vec![(0, [first, self.expr(body)].into_iter().collect())]
-        };
+        let first = self.restored(0, body);
+        let mut parts = self.statements(block, body, first);
+        parts.retain(|(piece, _)| !self.layout.relays.contains(*piece));
         parts.sort_by_key(|(piece, _)| *piece);
         parts
     }
 
+    /// The tokens that `print` gives, with the jumps in them.
+    fn printed(&mut self, print: impl FnOnce(&mut Self) -> TokenStream) -> Code {
+        let tokens = print(self);
+        Code { tokens, targets: std::mem::take(&mut self.targets), ..Code::default() }
+    }
+
+    fn restored(&mut self, piece: PieceId, block: &Expr) -> Lines {
+        let has_items = self.graph.pieces[piece].items.iter().any(|(owner, ..)| *owner == block.id);
+        let code = self.restore(piece, block.id);
+        declaring(if has_items { Declares::Items } else { Declares::Locals }, code)
+    }
+
     /// Ends each piece that runs into `meeting`.
     fn meet(&mut self, parts: &mut Parts, meeting: &Meeting) {
-        let exits: HashMap<_, _> =
-            meeting.exits.iter().map(|&exit| (self.graph.nodes[exit].piece, exit)).collect();
+        let (graph, relays) = (self.graph, &self.layout.relays);
+        let taken = meeting.exits.iter().filter(|&&exit| !relays.skips(exit));
+        let exits: HashMap<_, _> = taken.map(|&exit| (graph.nodes[exit].piece, exit)).collect();
         for (piece, code) in parts {
-            if self.relays.contains(*piece) {
-                continue;
+            if let Some(&exit) = exits.get(piece) {
+                lines::append(code, self.go_to(exit, meeting.piece));
             }
-            let Some(go_to) = exits.get(piece).map(|&exit| self.go_to(exit, meeting.piece)) else {
-                continue;
-            };
-            code.extend(match self.graph.pieces[*piece].may_diverge {
-                true => quote!(#[allow(unreachable_code)] { #go_to }),
-                false => go_to,
-            });
         }
     }
 
     fn add_fills(&mut self, parts: &mut Parts, edge: Edge) {
         for (piece, code) in parts {
             self.piece = *piece;
-            code.extend(self.fills(edge));
+            code.extend(self.fills(edge).map(Line::code));
         }
     }
 
-    fn add_label(&self, parts: &mut Parts, jump: Jump, always: bool) {
-        let label = self.label(jump);
-        for (_, code) in parts
-            .iter_mut()
-            .filter(|(piece, _)| always || self.graph.pieces[*piece].jumps.contains(&jump))
-        {
-            let block = as_block(std::mem::take(code), Span::call_site());
-            *code = quote!(#label: #block);
+    fn add_label(&self, parts: &mut Parts, jump: Jump, is_sealed: bool) {
+        for (_, code) in parts {
+            let (label, lines) = (Some((Target::Of(jump), self.label(jump))), std::mem::take(code));
+            code.push(Line::Block(lines::Block { label, is_sealed, ..lines::Block::of(lines) }));
         }
     }
 
-    fn statements(&mut self, block: &Block, expr: &Expr, first: TokenStream) -> Parts {
+    fn statements(&mut self, block: &Block, expr: &Expr, first: Lines) -> Parts {
         let mut parts = vec![(self.piece, first)];
         for (index, statement) in block.statements.iter().enumerate() {
             if let Some(join) = self.graph.joins.get(&(expr.id, index)) {
                 self.meet(&mut parts, join);
-                parts.push((join.piece, self.restore(join.piece, expr.id)));
+                parts.push((join.piece, self.restored(join.piece, expr)));
             }
-            self.piece = self.graph.piece_of[&(expr.id, index)];
+            self.piece = self.graph.piece_of.get(&(expr.id, index)).copied().unwrap_or(parts[0].0);
             let current = parts
                 .iter()
                 .rposition(|(piece, _)| *piece == self.piece)
                 .expect("a statement follows a piece of its block");
-            let mut resumed = match statement {
-                Stmt::Let(this) if statement.suspends() => {
-                    let mut otherwise = self
-                        .suspending(this.otherwise.as_ref().expect("only its `else` can suspend"));
-                    self.piece = otherwise[0].0;
-                    otherwise[0].1 = self.let_statement(this, Some(otherwise[0].1.clone()));
-                    otherwise[1..]
-                        .iter_mut()
-                        .for_each(|(_, code)| *code = quote!(let _: co_rt::Infallible = #code;));
-                    otherwise
-                }
-                Stmt::Expr(inner, _) if inner.suspends => self.suspending(inner),
-                _ => vec![(self.piece, self.statement(statement))],
-            }
-            .into_iter();
-            parts[current].1.extend(resumed.next().map(|(_, entry)| entry));
+            let mut resumed = self.cut_statement(statement).into_iter();
+            parts[current].1.extend(resumed.next().into_iter().flat_map(|(_, entry)| entry));
             for (piece, code) in resumed {
-                parts.push((piece, [self.restore(piece, expr.id), code].into_iter().collect()));
+                parts.push((piece, self.restored(piece, expr).into_iter().chain(code).collect()));
             }
         }
         parts
+    }
+
+    fn cut_statement(&mut self, statement: &Stmt) -> Parts {
+        let piece = self.piece;
+        match statement {
+            Stmt::Let(this) if statement.suspends() => {
+                let otherwise = this.otherwise.as_ref().expect("only its `else` can suspend");
+                let mut parts = self.cut(otherwise);
+                for (index, (_, part)) in parts.iter_mut().enumerate() {
+                    let otherwise = lines::tidied(std::mem::take(part));
+                    let block = lines::braced(&otherwise, near(this.span));
+                    self.piece = piece;
+                    let mut code = match index {
+                        0 => self.printed(|emitter| emitter.let_statement(this, Some(block))),
+                        _ => self.printed(|_| quote!(let _: co_rt::Infallible = #block;)),
+                    };
+                    code.targets.extend(lines::targets(&otherwise));
+                    part.push(Line::Code(Code { declares: Declares::Locals, ..code }));
+                }
+                parts
+            }
+            Stmt::Let(this) if self.is_declared_in_vain(this) => vec![(piece, Vec::new())],
+            Stmt::Expr(test, _) if test.is_stop_test() && self.layout.relays.skips_stop(piece) => {
+                vec![(piece, Vec::new())]
+            }
+            Stmt::Expr(expr, _) if expr.suspends || self.is_open(expr) => self.cut(expr),
+            _ => {
+                let code = self.printed(|emitter| emitter.statement(statement));
+                let (declares, end) = (declared_by(statement), end_of(statement));
+                vec![(piece, vec![Line::Code(Code { declares, end, ..code })])]
+            }
+        }
+    }
+
+    /// Whether a statement that does not suspend is written as lines, so that it can be tidied.
+    fn is_open(&self, expr: &Expr) -> bool {
+        let is_simple = matches!(
+            &expr.kind,
+            Kind::Block(Block { tail: None, unsafety: None, .. })
+                | Kind::Jump(Jump::Break(_) | Jump::Continue(_), None)
+        );
+        let edges = [Edge::Before(expr.id), Edge::After(expr.id)];
+        is_simple
+            && edges.into_iter().all(|edge| !self.layout.fills.contains_key(&(edge, self.piece)))
     }
 
     /// A block, with what the layout adds after it.
     fn body(&mut self, body: &Expr) -> Parts {
-        if !body.suspends {
-            return vec![(self.piece, self.expr(body))];
-        }
         let entry = self.piece;
-        let mut parts = self.suspending(body);
-        for (piece, code) in &mut parts {
-            self.piece = *piece;
-            if let Some(fills) = self.fills(Edge::After(body.id)) {
-                *code = quote!({ #code #fills });
-            }
-        }
+        let mut parts = self.cut(body);
+        self.add_fills(&mut parts, Edge::After(body.id));
         self.piece = entry;
         parts
     }
 
-    fn suspending(&mut self, expr: &Expr) -> Parts {
+    fn cut(&mut self, expr: &Expr) -> Parts {
         let (entry, span) = (self.piece, expr.span);
         match &expr.kind {
             Kind::Block(block) => self.block(block, expr),
             Kind::If { condition, then, otherwise } => {
-                let (test, first, mut parts) =
-                    (self.expr(condition), self.after_condition(condition), self.body(then));
-                let mut others = otherwise
-                    .as_ref()
-                    .map(|otherwise| self.body(otherwise))
-                    .unwrap_or_default()
-                    .into_iter();
-                let otherwise = others.next().map(|(_, code)| code).or_else(|| {
-                    self.fills(Edge::Otherwise(expr.id)).map(|fills| quote!({ #fills }))
-                });
-                let (then, otherwise) = (&parts[0].1, otherwise.iter());
-                let then = if first.is_empty() { then.clone() } else { quote!({ #first #then }) };
-                parts[0].1 = quote_spanned!(crate::syntax::tokens::near(span)=> if #test #then #(else #otherwise)*);
+                let test = self.printed(|emitter| emitter.expr(condition));
+                let mut first = declaring(Declares::Locals, self.after_condition(condition));
+                let mut parts = self.body(then);
+                let others = otherwise.as_ref().map(|otherwise| self.body(otherwise));
+                let mut others = others.unwrap_or_default().into_iter();
+                let otherwise = match others.next() {
+                    Some((_, code)) => code,
+                    None => Vec::from_iter(self.fills(Edge::Otherwise(expr.id)).map(Line::code)),
+                };
+                first.append(&mut parts[0].1);
+                parts[0].1.push(Line::If(span, test, first, otherwise));
                 parts.into_iter().chain(others).collect()
             }
             Kind::Match { scrutinee, arms } => {
-                let (scrutinee, mut printed, mut parts) =
-                    (self.expr(scrutinee), Vec::new(), vec![(entry, quote!())]);
+                let scrutinee = self.printed(|emitter| emitter.expr(scrutinee));
+                let (mut printed, mut parts) = (Vec::new(), vec![(entry, Vec::new())]);
                 for arm in arms {
+                    let head = self.printed(|emitter| emitter.arm_head(arm));
+                    let mut first = declaring(Declares::Locals, self.after_arm_head(arm));
                     let mut body = self.body(&arm.body).into_iter();
-                    printed.extend(body.next().map(|(_, code)| self.arm(arm, code)));
+                    first.extend(body.next().into_iter().flat_map(|(_, code)| code));
+                    printed.push((head, first));
                     parts.extend(body);
                 }
-                parts[0].1 = quote_spanned!(crate::syntax::tokens::near(span)=> match #scrutinee { #(#printed)* });
+                parts[0].1.push(Line::Match(span, scrutinee, printed));
                 parts
             }
             Kind::Loop { target, body, .. } => self.suspending_loop(expr, *target, body),
-            Kind::Suspend(suspension) => {
-                let Meeting { piece, exits } = &self.graph.entries[&expr.id];
-                let (operand, step, child) =
-                    (self.expr(&suspension.operand), step_name(), hygienic("child"));
-                let code = if suspension.is_call {
-                    let go_to = self.go_to(exits[0], *piece);
-                    quote!(let #child = #operand; #go_to)
-                } else {
-                    let (save, suspend) = (
-                        self.save(exits[0], *piece),
-                        self.jump(Jump::Stop, None, Span::call_site()),
-                    );
-                    let yields = located(quote!(#step.yields(#operand);), span);
-                    quote!(#yields #save #suspend;)
-                };
-                vec![(entry, code), (*piece, quote!())]
+            Kind::Jump(jump, _) => {
+                let code = self.printed(|emitter| emitter.jump(*jump, None, span)).tokens;
+                vec![(entry, vec![Line::Jump(Target::Of(*jump), quote!(#code;))])]
             }
+            Kind::Suspend(suspension) => self.suspension(suspension, expr),
             _ => unreachable!("nothing else suspends by now"),
         }
     }
 
+    fn suspension(&mut self, suspension: &Suspension, expr: &Expr) -> Parts {
+        let (entry, step, child) = (self.piece, step_name(), hygienic("child"));
+        let Meeting { piece, exits } = &self.graph.entries[&expr.id];
+        let mut code = self.printed(|emitter| emitter.expr(&suspension.operand));
+        let operand = std::mem::take(&mut code.tokens);
+        let rest = if suspension.is_call {
+            (code.tokens, code.declares) = (quote!(let #child = #operand;), Declares::Locals);
+            self.go_to(exits[0], *piece)
+        } else {
+            code.tokens = located(quote!(#step.yields(#operand);), expr.span);
+            let suspend = self.jump(Jump::Stop, None, Span::call_site());
+            vec![Line::code(self.save(exits[0], *piece)), Line::diverging(quote!(#suspend;))]
+        };
+        vec![(entry, [Line::Code(code)].into_iter().chain(rest).collect()), (*piece, Vec::new())]
+    }
+
     fn block(&mut self, block: &Block, expr: &Expr) -> Parts {
-        let mut parts = self.statements(block, expr, quote!());
+        let mut parts = self.statements(block, expr, Vec::new());
         self.add_fills(&mut parts, Edge::Otherwise(expr.id));
-        for (piece, code) in parts.iter_mut().filter(|_| !block.transparent) {
-            let jump = block
-                .target
-                .map(Jump::Break)
-                .filter(|jump| self.graph.pieces[*piece].jumps.contains(jump));
-            let (label, unsafety) =
-                (jump.map(|jump| self.label(jump)).into_iter(), block.unsafety.iter());
-            let block = as_block(std::mem::take(code), expr.span);
-            *code = quote!(#(#label:)* #(#[allow(unused_unsafe)] #unsafety)* #block);
+        for (_, code) in parts.iter_mut().filter(|_| !block.transparent) {
+            let label =
+                block.target.map(Jump::Break).map(|jump| (Target::Of(jump), self.label(jump)));
+            let around =
+                block.unsafety.map(|word| (quote!(#[allow(unused_unsafe)] #word), quote!()));
+            let whole = lines::Block::of(std::mem::take(code));
+            code.push(Line::Block(lines::Block { label, around, span: near(expr.span), ..whole }));
         }
         parts
     }
@@ -193,7 +248,6 @@ impl Emitter<'_> {
         let entry = (self.piece, self.go_to(exits[0], *piece));
         self.piece = *piece;
         let mut parts = self.body(body);
-        // In a labelled block, a `break` hidden in a macro is an error, and not one out of our loop.
         self.add_label(&mut parts, Jump::Continue(target), self.program.has_unknown_macro);
         self.meet(&mut parts, &self.graph.repeats[&body.id]);
         self.add_label(&mut parts, Jump::Break(target), false);
@@ -202,11 +256,6 @@ impl Emitter<'_> {
     }
 }
 
-/// `code` as a block, unless it is one.
-pub(super) fn as_block(code: TokenStream, span: Span) -> TokenStream {
-    let mut tokens = code.clone().into_iter();
-    match (tokens.next(), tokens.next()) {
-        (Some(TokenTree::Group(block)), None) if block.delimiter() == Delimiter::Brace => code,
-        _ => group(Delimiter::Brace, crate::syntax::tokens::near(span), code),
-    }
+fn declaring(declares: Declares, code: TokenStream) -> Lines {
+    Vec::from_iter((!code.is_empty()).then(|| Line::declaring(declares, code)))
 }

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
 use super::Emitter;
+use super::lines::Target;
 use crate::analysis::flow::Edge;
 use crate::ir::{
     Access, Arm, Block, Expr, Head, Jump, Kind, Let, MacroKind, Shape, Stmt, TargetId,
@@ -96,13 +97,7 @@ impl Emitter<'_> {
             }
             Kind::Match { scrutinee, arms } => {
                 let scrutinee = self.expr(scrutinee);
-                let arms: Vec<_> = arms
-                    .iter()
-                    .map(|arm| {
-                        let body = self.expr(&arm.body);
-                        self.arm(arm, body)
-                    })
-                    .collect();
+                let arms: Vec<_> = arms.iter().map(|arm| self.arm(arm)).collect();
                 quote_spanned!(span=> match #scrutinee { #(#arms)* })
             }
             Kind::Loop { target, head, body } => self.plain_loop(expr, *target, head, body),
@@ -192,13 +187,24 @@ impl Emitter<'_> {
         if first.is_empty() { body } else { quote!({ #first #body }) }
     }
 
-    pub(super) fn arm(&mut self, arm: &Arm, body: TokenStream) -> TokenStream {
-        let (attributes, pattern, mut first) =
-            (&arm.attributes, self.pattern(&arm.pattern), self.after_binding(&arm.pattern));
-        first.extend(arm.guard.as_ref().map(|guard| self.after_condition(guard)));
+    /// What stands before the `=>`.
+    pub(super) fn arm_head(&mut self, arm: &Arm) -> TokenStream {
+        let (attributes, pattern) = (&arm.attributes, self.pattern(&arm.pattern));
         let guard = arm.guard.as_ref().map(|guard| self.expr(guard)).into_iter();
-        let body = if first.is_empty() { body } else { quote!({ #first #body }) };
-        quote!(#(#attributes)* #pattern #(if #guard)* => #body,)
+        quote!(#(#attributes)* #pattern #(if #guard)*)
+    }
+
+    /// What has to follow the bindings of that.
+    pub(super) fn after_arm_head(&mut self, arm: &Arm) -> TokenStream {
+        let mut first = self.after_binding(&arm.pattern);
+        first.extend(arm.guard.as_ref().map(|guard| self.after_condition(guard)));
+        first
+    }
+
+    fn arm(&mut self, arm: &Arm) -> TokenStream {
+        let (head, first, body) =
+            (self.arm_head(arm), self.after_arm_head(arm), self.expr(&arm.body));
+        if first.is_empty() { quote!(#head => #body,) } else { quote!(#head => { #first #body }) }
     }
 
     fn plain_loop(
@@ -299,6 +305,7 @@ impl Emitter<'_> {
         };
         if !self.breakable.contains(&Some(target)) {
             let label = self.label(jump);
+            self.targets.push(Target::Of(jump));
             return quote_spanned!(span=> break #label #value);
         }
         if self.breakable.last() != Some(&Some(target)) {

@@ -115,7 +115,7 @@ impl Emitter<'_> {
     /// Brings back what `piece` needs of the locals and items of one block.
     pub(super) fn restore(&mut self, piece: PieceId, block: NodeId) -> TokenStream {
         self.piece = piece;
-        if self.relays.contains(piece) {
+        if self.layout.relays.contains(piece) {
             return quote!();
         }
         let (graph, variant, direct) =

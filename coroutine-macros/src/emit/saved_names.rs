@@ -11,7 +11,6 @@ use crate::syntax::signature::{Function, Parameter};
 use crate::syntax::site::{self, Code};
 
 pub struct SavedVariant<'a> {
-    pub name: &'a Ident,
     /// Each with its local, and whether it is only kept for its destructor.
     pub fields: Vec<(&'a Ident, &'a Local, bool)>,
 }
@@ -43,10 +42,10 @@ impl SavedVariant<'_> {
         if self.holds_operands() { hash.and(site.holders).and(site.path.shape) } else { hash }
     }
 
-    /// Its name in format 1.
-    fn old_name(&self, suspension: &Suspension, whole: Fingerprint) -> String {
+    /// Its name in format 1. `number` is its kind and its number among those, as in `Yield2`.
+    fn old_name(&self, number: &str, suspension: &Suspension, whole: Fingerprint) -> String {
         let Some(label) = &suspension.label else {
-            return format!("{}_{:016x}", self.name, self.with_fields(whole).0);
+            return format!("{number}_{:016x}", self.with_fields(whole).0);
         };
         let call = if suspension.is_call { suspension.source.clone() } else { quote!() };
         let hash = Fingerprint::EMPTY.code(call).code(suspension.loops.clone());
@@ -83,14 +82,18 @@ impl SavedNames {
         let sites: Vec<_> =
             suspensions.clone().map(|(piece, at)| (at.site, variants[piece].fixed(at))).collect();
         let descriptions = site::describe(&sites, Code::EMPTY.add(body).shape);
+        let mut counts = [0; 2];
         for (((piece, at), (_, fixed)), description) in suspensions.zip(&sites).zip(descriptions) {
+            let kind = usize::from(at.is_call);
+            counts[kind] += 1;
+            let number = format!("{}{}", ["Yield", "Call"][kind], counts[kind]);
             // The runtime looks for this in the text of a state that it has to refuse.
             let mark = if at.site.has_clean_up { "WithCleanUp" } else { "" };
             let name = match &at.label {
                 Some(label) => format!("{}{mark}_{:016x}", label.value(), fixed.0),
-                None => format!("{}{mark}_{description}", variants[piece].name),
+                None => format!("{number}{mark}_{description}"),
             };
-            names[piece] = Some((name, Some(variants[piece].old_name(at, whole))));
+            names[piece] = Some((name, Some(variants[piece].old_name(&number, at, whole))));
         }
         let paths =
             sites.iter().fold(whole, |hash, (site, fixed)| hash.and(site.path.text).and(*fixed));

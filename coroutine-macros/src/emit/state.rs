@@ -6,8 +6,9 @@ use std::fmt::Display;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
+use super::names::{Unique, variant_names};
 use super::saved_names::{SavedNames, SavedVariant};
-use crate::analysis::flow::{Graph, Origin, PieceId};
+use crate::analysis::flow::{Graph, PieceId};
 use crate::ir::{Program, Role};
 use crate::plan::{Layout, Restore, ScopeId};
 use crate::syntax::known::lists;
@@ -53,6 +54,10 @@ pub struct Variant {
     pub fields: Vec<Field>,
     pub child: Option<Field>,
     is_inside: bool,
+    /// It is in the enum, and not just in the outline.
+    is_declared: bool,
+    /// It has no braces.
+    is_unit: bool,
 }
 
 impl Variant {
@@ -66,7 +71,7 @@ impl Variant {
             (&field.name, local, matches!(field.restore, Restore::Slot(_)))
         };
         let named = self.fields.iter().filter(|field| field.restore != Restore::Lodged);
-        SavedVariant { name: &self.name, fields: named.map(field).collect() }
+        SavedVariant { fields: named.map(field).collect() }
     }
 }
 
@@ -75,21 +80,6 @@ pub struct State {
     /// The enum inside `Running`, if there are residents.
     pub inner: Option<Ident>,
     pub variants: Vec<Variant>,
-}
-
-/// Numbers the names that would repeat.
-#[derive(Default)]
-struct Unique(HashSet<String>, HashMap<String, usize>);
-
-impl Unique {
-    fn name(&mut self, base: &str) -> Ident {
-        let (count, mut name) = (self.1.entry(base.to_owned()).or_insert(1), base.to_owned());
-        while !self.0.insert(name.clone()) {
-            *count += 1;
-            name = format!("{base}{count}");
-        }
-        format_ident!("{name}")
-    }
 }
 
 pub fn derived_traits(function: &Function, private: &TokenStream) -> Vec<TokenStream> {
@@ -156,27 +146,14 @@ impl State {
             )
         };
         let (name, inner) = (named("State"), (!layout.residents.is_empty()).then(|| named("At")));
-        let (mut types, mut type_of, mut counts) =
-            (Unique::default(), HashMap::new(), HashMap::new());
+        let (mut types, mut type_of) = (Unique::default(), HashMap::new());
         for taken in [Some(&name), inner.as_ref(), Some(&super::any_world())].into_iter().flatten()
         {
             types.name(&taken.to_string());
         }
-        let variants = graph.pieces.iter().zip(&layout.variants).map(|(piece, variant)| {
-            let (kind, is_call) = match piece.origin {
-                Origin::Start => ("Start", false),
-                Origin::Suspension(suspension) => {
-                    (if suspension.is_call { "Call" } else { "Yield" }, suspension.is_call)
-                }
-                Origin::Loop => ("Loop", false),
-                Origin::Join => ("Join", false),
-            };
-            let count = counts.entry(kind).and_modify(|count| *count += 1).or_insert(1usize);
-            let name = if kind == "Start" {
-                format_ident!("Start")
-            } else {
-                format_ident!("{kind}{count}")
-            };
+        let variants = variant_names(graph).into_iter().enumerate().map(|(piece, name)| {
+            let (variant, is_call) =
+                (&layout.variants[piece], graph.pieces[piece].origin.is_call());
             let (mut names, mut fields) = (Unique::default(), Vec::new());
             inner.iter().for_each(|_| _ = names.name("at"));
             // Residents are named first, to have the same names beside every variant.
@@ -220,12 +197,14 @@ impl State {
             fields.sort_by_key(|field| field.scope);
             let child = is_call.then(|| Field {
                 name: names.name("child"),
-                ty: types.name(&format!("Child{count}")),
+                ty: types.name(&name.to_string()),
                 scope: usize::MAX,
                 restore: Restore::Saved,
                 is_saved_array: false,
             });
-            Variant { name, fields, child, is_inside: variant.is_inside }
+            let (is_inside, is_declared) = (variant.is_inside, layout.relays.has_variant(piece));
+            let is_unit = fields.is_empty() && child.is_none() && !function.uses_serde();
+            Variant { name, fields, child, is_inside, is_declared, is_unit }
         });
         Self { variants: variants.collect(), name, inner }
     }
@@ -245,6 +224,7 @@ impl State {
         let (name, variant) = (&self.name, &self.variants[piece].name);
         match self.inner_of(piece) {
             Some(inner) => quote!(#name::Running { #residents at: #inner::#variant { #own } }),
+            None if self.variants[piece].is_unit => quote!(#name::#variant),
             None => quote!(#name::#variant { #own }),
         }
     }
@@ -270,6 +250,10 @@ impl State {
         match self.inner_of(piece) {
             Some(inner) => {
                 quote!(#name::Running { at: #inner::#variant { #own #fields .. }, #residents .. })
+            }
+            None if self.variants[piece].is_unit => quote!(#name::#variant),
+            None if own.is_some() && self.variants[piece].fields.is_empty() => {
+                quote!(#name::#variant { #own })
             }
             None => quote!(#name::#variant { #own #fields .. }),
         }
@@ -328,13 +312,14 @@ impl State {
             let names = saved.as_ref().and_then(|saved| saved.attribute(piece));
             let attribute = names.map_or_else(|| skip.clone(), serde);
             let name = &variant.name;
-            quote!(#attribute #name { #(#fields),* })
+            if variant.is_unit { quote!(#name) } else { quote!(#attribute #name { #(#fields),* }) }
         };
         // Those that serde skips come last: in a binary format it misnumbers the variants after one.
         let listed = |is_inside, is_resting| {
             let is_meant = move |&piece: &PieceId| {
                 (self.variants[piece].is_inside, graph.pieces[piece].origin.is_resting())
                     == (is_inside, is_resting)
+                    && self.variants[piece].is_declared
             };
             let variants = (0..self.variants.len()).filter(is_meant).map(print);
             quote!(#(#variants,)*)

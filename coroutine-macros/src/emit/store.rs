@@ -78,14 +78,15 @@ impl Emitter<'_> {
             .rev()
             .filter(|(_, restore)| *restore == Restore::Remade { named: true });
         let views = views.map(|&(scope, _)| self.place(scope));
+        let stored = self.layout.relays.stored_for(target);
         let (place, value) =
             match self.state.inner_of(target).filter(|_| self.layout.variants[self.piece].in_place)
             {
                 Some(inner) => {
-                    let variant = &variant.name;
+                    let variant = &self.state.variants[stored].name;
                     (hygienic("at"), quote!(#inner::#variant { #own }))
                 }
-                None => (hygienic("state"), self.state.variant(target, &residents, &own)),
+                None => (hygienic("state"), self.state.variant(stored, &residents, &own)),
             };
         let store = tokens::located(quote!(#(co_rt::touch(&#views);)* *#place = #value;), span);
         let loans = self.return_loans(target);

@@ -209,6 +209,8 @@ pub enum Shape {
     Macro(MacroKind),
     /// A macro in a closure that catches its `return`.
     Intercepted,
+    /// Whether the coroutine was resumed only to be stopped.
+    IsStopping,
     Other,
 }
 
@@ -301,8 +303,8 @@ impl Closure {
 pub struct Suspension {
     /// `yield_from!` rather than `yield_!`.
     pub is_call: bool,
-    /// It is the yield of a `wait_until!` or a `wait_while!`.
-    pub is_poll: bool,
+    /// If it is the yield of a `wait_until!` or a `wait_while!`, the test as written.
+    pub condition: Option<TokenStream>,
     pub operand: Box<Expr>,
     pub label: Option<syn::LitStr>,
     /// The operand as written.

@@ -156,6 +156,11 @@ impl Expr {
         )
     }
 
+    /// Whether this is the `if` that follows a suspension in a body with a `defer!`.
+    pub fn is_stop_test(&self) -> bool {
+        matches!(&self.kind, Kind::If { condition, .. } if condition.shape() == Some(&Shape::IsStopping))
+    }
+
     pub fn as_op(&self) -> Option<&Op> {
         if let Kind::Op(op) = &self.kind { Some(op) } else { None }
     }

@@ -362,11 +362,9 @@ impl Lowering<'_> {
         if self.program.has_defer {
             let stop = Expr::block(None, vec![Stmt::of(Expr::jump(Jump::Stop))]);
             let step = crate::syntax::tokens::step_name();
-            out.push(Stmt::of(Expr::branch(
-                Expr::verbatim(quote!(#step.is_stopping())),
-                stop,
-                None,
-            )));
+            let test =
+                Expr::op(Shape::IsStopping, span, Vec::new(), |_| quote!(#step.is_stopping()));
+            out.push(Stmt::of(Expr::branch(test, stop, None)));
         }
     }
 

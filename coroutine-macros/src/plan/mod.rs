@@ -1,12 +1,16 @@
 //! Gathers the fate of each local into the variants of the enum, and into the statements that the
 //! emitter has to add.
 
+mod dispatch;
 mod parts;
+mod relays;
 mod residents;
 
 use std::collections::{HashMap, HashSet};
 
+pub use dispatch::Dispatch;
 use proc_macro2::{Ident, Span};
+use relays::Relays;
 use syn::Error;
 
 use crate::analysis::flow::{Edge, Event, Graph, PieceId, Scope, Use};
@@ -81,6 +85,8 @@ pub struct Carried<'a> {
 pub struct Layout<'a> {
     pub variants: Vec<Variant>,
     pub residents: Vec<ScopeId>,
+    pub relays: Relays,
+    pub dispatch: Dispatch,
     pub carried: HashMap<ScopeId, Carried<'a>>,
     pub at_exits: HashMap<(usize, ScopeId), Status>,
     /// Locals that move into a slot on an edge.
@@ -118,7 +124,10 @@ pub fn lay_out<'a>(
     for index in 0..graph.scopes.len() {
         planner.place(index);
     }
-    planner.layout
+    let mut layout = planner.layout;
+    layout.relays = Relays::find(graph, &layout.variants);
+    layout.dispatch = Dispatch::of(graph, &layout);
+    layout
 }
 
 struct Planner<'a, 'b> {

@@ -191,11 +191,22 @@ impl Resolver<'_> {
             // As a constant block, it is not searched for locals.
             let met = quote!(const { condition_met });
             let spelled_out = match test {
+                "until"
+                    if matches!(
+                        arguments[0],
+                        syn::Expr::Field(_)
+                            | syn::Expr::MethodCall(_)
+                            | syn::Expr::Path(_)
+                            | syn::Expr::Call(_)
+                    ) =>
+                {
+                    quote!(loop { if !#source { #wait } else { #met; break; } })
+                }
                 "until" => quote!(loop { if #source { #met; break; } #wait }),
                 _ => quote!(loop { if #source { #wait } else { #met; break; } }),
             };
             let mut polling = self.generated(syn::parse2(spelled_out)?);
-            mark_as_poll(&mut polling, &met.to_string());
+            mark_as_poll(&mut polling, &met.to_string(), &source);
             return Ok(polling);
         }
         let operand = match (arguments.pop(), &self.function.yields) {
@@ -209,7 +220,7 @@ impl Resolver<'_> {
         };
         let suspension = Suspension {
             is_call: name == "yield_from",
-            is_poll: false,
+            condition: None,
             operand: Box::new(operand),
             label,
             site: Site { own: self.site.own.word(&name).add(source.clone()), ..self.site },
@@ -447,14 +458,14 @@ fn mark_conditions(child: &mut syn::Expr) {
 }
 
 /// Completes the loop that a `wait_until!` stands for. `met` marks its way out.
-fn mark_as_poll(expr: &mut Expr, met: &str) {
+fn mark_as_poll(expr: &mut Expr, met: &str, test: &TokenStream) {
     let step = tokens::step_name();
     match &mut expr.kind {
         Kind::Suspend(suspension) if !suspension.is_call && suspension.source.is_empty() => {
-            suspension.is_poll = true;
+            suspension.condition = Some(test.clone());
         }
         Kind::Path(path) if path.to_string() == met => *path = quote!(#step.condition_met()),
-        kind => kind.children_mut().into_iter().for_each(|child| mark_as_poll(child, met)),
+        kind => kind.children_mut().into_iter().for_each(|child| mark_as_poll(child, met, test)),
     }
 }
 

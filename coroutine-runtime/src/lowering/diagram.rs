@@ -4,18 +4,23 @@ use alloc::format;
 use alloc::string::String;
 use core::fmt::Write;
 
-/// The arguments are the fields of a `Function`.
+/// See `State::OUTLINE`. A state's id is its number, as its name could be a word of Mermaid's.
 pub(super) fn diagram(name: &str, outline: &str, lines: &[u32]) -> String {
     let mut text =
-        format!("stateDiagram-v2\n    state \"{}\" as Start\n    [*] --> Start\n", escaped(name));
-    for (site, line) in outline.lines().zip(lines) {
+        format!("stateDiagram-v2\n    state \"{}\" as s0\n    [*] --> s0\n", escaped(name));
+    for (id, (site, line)) in outline.lines().zip(lines).enumerate() {
         let (edges, operand) = site.split_at(site.find(':').unwrap_or(site.len()));
         let (state, targets) = edges.split_once(" ->").unwrap_or((edges, ""));
-        if state != "Start" {
-            _ = writeln!(text, "    state \"{state}, line {line}{}\" as {state}", escaped(operand));
+        if id > 0 {
+            _ = writeln!(
+                text,
+                "    state \"{}, line {line}{}\" as s{id}",
+                escaped(state),
+                escaped(operand)
+            );
         }
         for target in targets.split_whitespace() {
-            _ = writeln!(text, "    {state} --> {target}");
+            _ = writeln!(text, "    s{id} --> {}{target}", if target == "[*]" { "" } else { "s" });
         }
     }
     text

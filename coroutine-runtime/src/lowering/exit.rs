@@ -111,7 +111,7 @@ exits!(() bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Goal {
     Resume,
-    /// To stop a child that borrows, and nothing else.
+    /// To stop the child, and nothing else.
     StopChild,
     /// To run the `defer!`s.
     Stop,
@@ -174,17 +174,12 @@ impl Step<Wait> {
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> Option<M::Output> {
-        self.pass_on(child.step(world, frame))
-    }
-
-    #[inline(always)]
-    pub fn call_unless_stopping<W, M: Script<W>>(
-        &mut self,
-        child: &mut M,
-        world: &mut W,
-        frame: &mut Frame<W>,
-    ) -> Option<M::Output> {
-        if self.is_stopping() { None } else { self.call(child, world, frame) }
+        match self.goal {
+            Goal::Resume => return self.pass_on(child.step(world, frame)),
+            Goal::StopChild => stop(child, world, frame),
+            Goal::Stop => {}
+        }
+        None
     }
 
     /// The call of a child that may borrow.
@@ -203,6 +198,13 @@ impl Step<Wait> {
         }
         None
     }
+}
+
+/// It is kept out of the step, where the optimiser would inline it again at each level of calls.
+#[cold]
+#[inline(never)]
+fn stop<W>(child: &mut impl Script<W>, world: &mut W, frame: &mut Frame<W>) {
+    child.stop(world, frame);
 }
 
 /// A parent's context, which serves a child that takes the same, less or none.

@@ -2,6 +2,7 @@
 
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt::{self, Debug};
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
@@ -12,51 +13,52 @@ use super::exit::{Exit, Goal, Step};
 use super::lending::{BorrowingGenerator, BorrowingScript};
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
-use crate::inspect::{Call, Clocks, Function, Waiting};
+use crate::inspect::{Call, Clocks, Source, Waiting};
 use crate::script::{NotClone, Outliner, Script};
 use crate::unwind::Unwind;
 use crate::wait::Wait;
 
-pub enum Position {
+/// Where a machine is. A number is that of a line of its outline.
+pub enum Position<'a, W> {
     At(usize),
+    /// In a `wait_until!` or a `wait_while!`.
+    Testing(usize),
+    Calling(usize, &'a dyn Child<W>),
     Finished,
     Panicked,
 }
 
+impl<W> Position<'_, W> {
+    #[inline]
+    pub(super) fn piece(&self) -> Option<usize> {
+        match *self {
+            Self::At(piece) | Self::Testing(piece) | Self::Calling(piece, _) => Some(piece),
+            Self::Finished | Self::Panicked => None,
+        }
+    }
+}
+
 /// A generated enum. For a generator, `W` is `()`.
 pub trait State<W>: Sized {
-    const FUNCTION: Function;
+    type Children: Children<W>;
+
+    const FUNCTION: Source;
+    /// A line for each piece of the body, such as `Fade -> 2 6 [*]: fade(2.0)`. The numbers are the
+    /// lines that it leads to. rustc checks one string much faster than a table.
+    const OUTLINE: &str;
     const DEFERS: bool = false;
+    /// Whether its own code may do more with the frame than to read the delta.
+    const USES_FRAME: bool = false;
     /// For binary formats: a hash of the function's code, and the one that format 1 had.
     const FINGERPRINTS: [u64; 2] = [0; 2];
 
     /// The name under which each line of the outline is saved, one to a line.
     const SAVED_NAMES: &str = "";
 
-    fn outline_children(_: &mut Outliner) {}
-
     /// `Finished`, or else `Panicked`.
     fn ended(finished: bool) -> Self;
 
-    fn position(&self) -> Position;
-
-    fn uses_frame() -> bool {
-        false
-    }
-
-    /// Whether it is in a `wait_until!` or a `wait_while!`.
-    fn awaits_condition(&self) -> bool {
-        false
-    }
-
-    fn child(&self) -> Option<&dyn Child<W>> {
-        None
-    }
-
-    /// Its child, unless that may borrow. Such a one can only be stopped through the step.
-    fn child_mut(&mut self) -> Option<&mut dyn Child<W>> {
-        None
-    }
+    fn position(&self) -> Position<'_, W>;
 
     fn try_clone(&self) -> Option<Self> {
         None
@@ -67,17 +69,50 @@ pub trait State<W>: Sized {
     }
 }
 
+/// The types of a machine's children, as a tree of tuples.
+pub trait Children<W> {
+    fn outline(outliner: &mut Outliner);
+    fn use_frame() -> bool;
+}
+
+impl<W> Children<W> for () {
+    fn outline(_: &mut Outliner) {}
+
+    #[inline(always)]
+    fn use_frame() -> bool {
+        false
+    }
+}
+
+impl<W, M: Script<W>> Children<W> for (M,) {
+    fn outline(outliner: &mut Outliner) {
+        M::outline(outliner);
+    }
+
+    #[inline]
+    fn use_frame() -> bool {
+        M::uses_frame()
+    }
+}
+
+impl<W, A: Children<W>, B: Children<W>> Children<W> for (A, B) {
+    fn outline(outliner: &mut Outliner) {
+        A::outline(outliner);
+        B::outline(outliner);
+    }
+
+    #[inline]
+    fn use_frame() -> bool {
+        A::use_frame() || B::use_frame()
+    }
+}
+
 /// A script, whatever it returns.
 pub trait Child<W> {
-    fn stop_child(&mut self, world: &mut W, frame: &mut Frame<W>);
     fn describe_child(&self, clocks: &Clocks) -> Call;
 }
 
 impl<W, M: Script<W>> Child<W> for M {
-    fn stop_child(&mut self, world: &mut W, frame: &mut Frame<W>) {
-        self.stop(world, frame);
-    }
-
     fn describe_child(&self, clocks: &Clocks) -> Call {
         self.describe(clocks)
     }
@@ -89,13 +124,16 @@ impl<W, M: Script<W>> Child<W> for M {
 pub struct Broken;
 
 impl<W> State<W> for Broken {
-    const FUNCTION: Function = Function("", "", "", &[]);
+    type Children = ();
+
+    const FUNCTION: Source = ("", "", &[]);
+    const OUTLINE: &str = "";
 
     fn ended(_: bool) -> Self {
         Self
     }
 
-    fn position(&self) -> Position {
+    fn position(&self) -> Position<'_, W> {
         Position::Panicked
     }
 }
@@ -111,7 +149,12 @@ pub struct Machine<F: Code, G, W> {
 pub struct Generator;
 
 #[inline(always)]
-pub fn script<W, S, X, L, F, G>(state: S, step: F, abilities: G) -> Machine<F, G, W>
+pub fn script<W, S, X, L, F, G>(
+    _: PhantomData<W>,
+    state: S,
+    step: F,
+    abilities: G,
+) -> Machine<F, G, W>
 where
     X: Exit,
     F: Fn() -> ScriptStep<S, W, X, L>,
@@ -121,7 +164,11 @@ where
 }
 
 #[inline(always)]
-pub fn generator<C, Y, S, X, L, F>(state: S, step: F) -> Machine<F, Generator, ()>
+pub fn generator<C, Y, S, X, L, F>(
+    _: PhantomData<(C, Y)>,
+    state: S,
+    step: F,
+) -> Machine<F, Generator, ()>
 where
     C: for<'a> Context<'a>,
     F: Fn() -> GeneratorStep<S, C, Y, X, L>,
@@ -135,8 +182,8 @@ pub struct Abilities<T> {
     pub clone: fn(&T) -> Option<T>,
 }
 
-pub fn unit_abilities((): &()) -> Abilities<()> {
-    Abilities { failure: |()| None, clone: |()| Some(()) }
+pub fn copy_abilities<T: Copy>(_: &T) -> Abilities<T> {
+    Abilities { failure: |_| None, clone: |output| Some(*output) }
 }
 
 /// Drops what is still in a generator's enum if a step unwinds. A script keeps that, as its callers'
@@ -194,16 +241,18 @@ where
 
     fn stop_with(&mut self, loans: &mut L, world: &mut W, frame: &mut Frame<W>) {
         let mut state = core::mem::replace(&mut self.state, S::ended(true));
-        let (mut unwind, code) = (Unwind::default(), (self.code.0)().0);
-        if let Some(child) = state.child_mut() {
-            unwind.postpone(|| child.stop_child(world, frame));
-        } else if state.child().is_some() {
+        if !S::DEFERS && !matches!(state.position(), Position::Calling(..)) {
+            return;
+        }
+        // This keeps the optimiser from inlining the step here too.
+        let (mut unwind, code) = (Unwind::default(), core::hint::black_box((self.code.0)().0));
+        if let Position::Calling(..) = state.position() {
             unwind.postpone(|| {
                 _ = code(&mut state, world, frame, &mut Step::new(Goal::StopChild), loans)
             });
         }
         // With no `defer!` pending, the step sees that it is stopping and only drops its locals.
-        if S::DEFERS && matches!(state.position(), Position::At(1..)) {
+        if S::DEFERS && matches!(state.position().piece(), Some(1..)) {
             code(&mut state, world, frame, &mut Step::new(Goal::Stop), loans);
         }
         unwind.resume();
@@ -231,7 +280,7 @@ where
 
     #[inline(always)]
     fn uses_frame() -> bool {
-        S::uses_frame()
+        S::USES_FRAME || S::Children::use_frame()
     }
 
     fn name(&self) -> &'static str {
@@ -242,13 +291,11 @@ where
         Call {
             location: self.line().map(|line| (S::FUNCTION.1, line)),
             locals: self.state.locals().map(|locals| format!("{locals:?}")),
-            waiting: self.state.awaits_condition().then_some(Waiting::Condition),
-            children: self
-                .state
-                .child()
-                .map(|child| child.describe_child(clocks))
-                .into_iter()
-                .collect(),
+            waiting: matches!(self.at(), Position::Testing(_)).then_some(Waiting::Condition),
+            children: match self.at() {
+                Position::Calling(_, child) => alloc::vec![child.describe_child(clocks)],
+                _ => Vec::new(),
+            },
             ..Call::new(S::FUNCTION.0)
         }
     }
@@ -265,7 +312,7 @@ where
 
     fn outline(outliner: &mut Outliner) {
         if outliner.functions.insert(typeid::of::<S>(), (S::FUNCTION, S::SAVED_NAMES)).is_none() {
-            S::outline_children(outliner);
+            S::Children::outline(outliner);
         }
     }
 
@@ -274,7 +321,7 @@ where
     }
 
     fn diagram(&self) -> Option<String> {
-        Some(diagram(S::FUNCTION.0, S::FUNCTION.2, S::FUNCTION.3))
+        Some(diagram(S::FUNCTION.0, S::OUTLINE, S::FUNCTION.2))
     }
 }
 
@@ -320,7 +367,7 @@ where
     }
 
     fn diagram(&self) -> Option<String> {
-        Some(diagram(S::FUNCTION.0, S::FUNCTION.2, S::FUNCTION.3))
+        Some(diagram(S::FUNCTION.0, S::OUTLINE, S::FUNCTION.2))
     }
 }
 
@@ -341,16 +388,15 @@ impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X, ()>> Iterat
 
 impl<S: State<W>, F: Code<State = S>, G, W> Machine<F, G, W> {
     #[inline(always)]
-    pub(super) fn at(&self) -> Position {
+    pub(super) fn at<'a>(&'a self) -> Position<'a, W>
+    where
+        S: 'a,
+    {
         self.state.position()
     }
 
     fn line(&self) -> Option<u32> {
-        if let Position::At(index) = self.state.position() {
-            S::FUNCTION.3.get(index).copied()
-        } else {
-            None
-        }
+        S::FUNCTION.2.get(self.at().piece()?).copied()
     }
 }
 
@@ -377,7 +423,7 @@ impl<S: Hash, F: Code<State = S>, G, W> Hash for Machine<F, G, W> {
 
 impl<S: Debug + State<W>, F: Code<State = S>, G, W> Debug for Machine<F, G, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Function(name, file, ..) = S::FUNCTION;
+        let (name, file, _) = S::FUNCTION;
         match self.line() {
             Some(line) => write!(f, "{name} at {file}:{line}, ")?,
             None => write!(f, "{name}, ")?,

@@ -47,7 +47,8 @@ pub use lending::{
     BorrowingGenerator, BorrowingScript, Condition, LentClosure, Named, OwnClosure, Owned,
     WithLoans, generator_with_closures, script_with_closures, until,
 };
-pub use machine::{Abilities, Broken, Child, Position, State, generator, script, unit_abilities};
+pub use machine::Position::{self, At, Calling, Finished, Panicked, Testing};
+pub use machine::{Abilities, Broken, State, copy_abilities, generator, script};
 pub use probe::probe;
 pub use requirement::holds;
 #[cfg(feature = "serde")]
@@ -61,8 +62,7 @@ pub use tween::Tween;
 pub use verdict::{Borrowed, No, Yes, sample};
 
 pub use crate::combinators::driver::Own;
-pub use crate::inspect::Function;
-pub use crate::script::Outliner;
+pub use crate::inspect::Source;
 pub use crate::{
     __abilities as abilities, __constant as constant, __diverges as diverges, __emptied as emptied,
     __held as held, __ignored as ignored, __keep as keep, __lengths as lengths, __like as like,
@@ -223,9 +223,6 @@ pub fn unlikely() {}
 #[cold]
 #[inline(never)]
 #[track_caller]
-pub fn resumed_after_end(name: &str, finished: bool) -> ! {
-    panic!(
-        "coroutine `{name}` was resumed after it {}",
-        if finished { "finished" } else { "panicked" }
-    )
+pub fn resumed_after(name: &str, end: &str) -> ! {
+    panic!("coroutine `{name}` was resumed after it {end}")
 }

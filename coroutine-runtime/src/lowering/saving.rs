@@ -9,13 +9,13 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::code::{Code, conjure};
-use super::machine::{Machine, Position, State};
+use super::machine::{Machine, State};
 use super::reader::read;
 use super::site::{WITH_TABLES, load_by_name};
 use crate::notation::Parser;
 
 fn table_lengths<S: State<W>, W>(code: &impl Code, state: &S) -> u32 {
-    if let Position::At(piece) = state.position() { code.table_lengths()(piece) } else { 0 }
+    state.position().piece().map_or(0, code.table_lengths())
 }
 
 impl<S: Serialize + State<W>, F: Code<State = S>, G, W> Serialize for Machine<F, G, W> {

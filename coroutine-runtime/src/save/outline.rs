@@ -8,7 +8,8 @@ use core::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::registry::Registry;
-use crate::lowering::{Function, find_site};
+use crate::inspect::Source;
+use crate::lowering::find_site;
 use crate::script::Outliner;
 
 /// Each yield at which a build can save. Keep it, in any serde format, with each build that ships.
@@ -51,7 +52,7 @@ impl<W: 'static> Registry<W> {
         for entry in self.functions() {
             let mut outliner = Outliner::default();
             (entry.outline)(&mut outliner);
-            let coroutine = |(Function(name, file, _, lines), saved_names): (_, &str)| {
+            let coroutine = |((name, file, lines), saved_names): (Source, &str)| {
                 let yields = lines.iter().copied().zip(saved_names.split('\n').map(String::from));
                 let yields = yields.filter(|(_, name)| !name.is_empty()).collect();
                 Coroutine { name: name.into(), file: file.into(), yields }

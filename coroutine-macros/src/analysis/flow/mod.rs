@@ -13,7 +13,7 @@ pub use build::build;
 use proc_macro2::{Ident, Span, TokenStream};
 
 use crate::ir::pattern::Pattern;
-use crate::ir::{Branch, Expr, Jump, LocalId, NodeId, StatementId, Suspension};
+use crate::ir::{Branch, Expr, LocalId, NodeId, StatementId, Suspension};
 
 pub type PieceId = usize;
 
@@ -99,12 +99,14 @@ pub struct Piece<'a> {
     pub cut: usize,
     /// The `use`s and macros in scope: their block, their place among the nodes, and their tokens.
     pub items: Vec<(NodeId, usize, &'a TokenStream)>,
-    /// The jumps that it makes.
-    pub jumps: HashSet<Jump>,
     /// The coroutine can finish in it.
     pub ends: bool,
-    /// It calls something, which for all that a macro knows never returns.
-    pub may_diverge: bool,
+    /// It does so by running off the end of the body.
+    pub falls_off: bool,
+    /// It does more than to jump.
+    pub has_code: bool,
+    /// The node that it goes through if the coroutine is being stopped.
+    pub stop: Option<usize>,
     /// Its child was made of something that may hold a loan.
     pub child_from_loan: bool,
     /// Or a borrow of the context or of a local.
@@ -161,8 +163,6 @@ pub struct Graph<'a> {
     /// The fields that a use goes through, where it is not of the whole local.
     pub paths: HashMap<usize, Vec<String>>,
     pub part_moves: Vec<PartMove>,
-    /// Whether control can run off the end of the body.
-    pub falls_off: bool,
     /// Uses inside macros and `move` closures, where a local cannot be replaced by a reference.
     pub verbatim: HashSet<usize>,
 }

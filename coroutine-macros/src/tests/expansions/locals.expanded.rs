@@ -7,33 +7,6 @@ fn locals(
     Return = Result<Report, Error>,
 > + ::core::iter::Iterator<Item = u8> {
     use coroutine_runtime::__private as co_rt;
-    #[allow(unexpected_cfgs)]
-    {
-        #[cfg(rust_analyzer)]
-        #[allow(warnings)]
-        let _ = || -> Result<Report, Error> {
-            let a: Vec<Line> = a;
-            let key: Key = key;
-            {
-                let _lock = Lock::new();
-                if a.is_empty() {
-                    drop(key);
-                }
-                for (index, line) in a.iter().enumerate() {
-                    match line.parse()? {
-                        Step::Say(
-                            text,
-                            _,
-                        ) if co_rt::inert::yield_from!(
-                            [co_rt::inert::return_of] ask(index)
-                        ) => co_rt::inert::yield_!(text.len()),
-                        _ => continue,
-                    }
-                }
-                Ok(Report::default())
-            }
-        };
-    }
     enum LocalsState<
         A,
         Key,
@@ -42,14 +15,14 @@ fn locals(
         Cursor,
         Temporary,
         ChosenArm,
-        Child1,
+        Ask,
         TemporaryKept,
         TextKept,
         AKept,
     > {
         Start { a: A, key: Key },
-        Call1 {
-            child: Child1,
+        Ask {
+            child: Ask,
             chosen_arm: ChosenArm,
             temporary: Temporary,
             cursor: Cursor,
@@ -57,7 +30,7 @@ fn locals(
             key: KeyKept,
             a: A,
         },
-        Yield1 {
+        Len {
             text: TextKept,
             temporary: TemporaryKept,
             cursor: Cursor,
@@ -67,8 +40,8 @@ fn locals(
         },
         Finished,
         Panicked,
-        Loop1 { cursor: Cursor, _lock: LockKept, key: KeyKept, a: A },
-        Join1 {
+        AskLoop { cursor: Cursor, _lock: LockKept, key: KeyKept, a: A },
+        AfterAsk {
             chosen_arm: ChosenArm,
             temporary: Temporary,
             cursor: Cursor,
@@ -76,7 +49,7 @@ fn locals(
             key: KeyKept,
             a: A,
         },
-        Join2 { _lock: LockKept, key: KeyKept, a: AKept },
+        AfterLen { _lock: LockKept, key: KeyKept, a: AKept },
     }
     impl<
         AnyWorld,
@@ -87,7 +60,7 @@ fn locals(
         Cursor,
         Temporary,
         ChosenArm,
-        Child1,
+        Ask,
         TemporaryKept,
         TextKept,
         AKept,
@@ -100,15 +73,15 @@ fn locals(
         Cursor,
         Temporary,
         ChosenArm,
-        Child1,
+        Ask,
         TemporaryKept,
         TextKept,
         AKept,
     > {
-        const FUNCTION: co_rt::Function = co_rt::Function(
+        type Children = ();
+        const FUNCTION: co_rt::Source = (
             "locals",
             ::core::file!(),
-            "Start -> Loop1\nLoop1 -> Call1 Join1 Join2 [*]\nCall1 -> Join1: ask (index)\nJoin1 -> Yield1 Loop1\nYield1 -> Loop1: text . len ()\nJoin2 -> [*]",
             &[
                 ::core::line!(),
                 ::core::line!(),
@@ -118,27 +91,22 @@ fn locals(
                 ::core::line!(),
             ],
         );
+        const OUTLINE: &'static str = "Start -> 1\nAskLoop -> 2 3 5 [*]\nAsk -> 3: ask (index)\nAfterAsk -> 4 1\nLen -> 1: text . len ()\nAfterLen -> [*]";
         fn ended(finished: bool) -> Self {
             if finished { Self::Finished } else { Self::Panicked }
         }
-        fn position(&self) -> co_rt::Position {
+        fn position(&self) -> co_rt::Position<'_, AnyWorld> {
             match self {
-                LocalsState::Start { .. } => co_rt::Position::At(0),
-                LocalsState::Call1 { .. } => co_rt::Position::At(2),
-                LocalsState::Yield1 { .. } => co_rt::Position::At(4),
-                Self::Finished => co_rt::Position::Finished,
-                _ => co_rt::Position::Panicked,
+                LocalsState::Start { .. } => co_rt::At(0),
+                LocalsState::Ask { .. } => co_rt::At(2),
+                LocalsState::Len { .. } => co_rt::At(4),
+                Self::Finished => co_rt::Finished,
+                _ => co_rt::Panicked,
             }
         }
     }
-    co_rt::generator::<
-        (),
-        u8,
-        _,
-        _,
-        _,
-        _,
-    >(
+    co_rt::generator(
+        co_rt::Inferred::<((), u8)>,
         LocalsState::Start { a, key },
         || co_rt::generator_step(
             co_rt::Inferred,
@@ -161,26 +129,23 @@ fn locals(
                             } else {
                                 kept_key = co_rt::keep!(owned key, retain is_buffer);
                             }
-                            {
-                                co_rt::require!(standard_adaptor, a.iter().enumerate());
-                                let items = &a;
-                                let mut cursor = (
-                                    co_rt::start!(items, items, | source | source.iter()),
-                                    0usize,
-                                );
-                                co_rt::touch(&items);
-                                *state = LocalsState::Loop1 {
-                                    cursor: co_rt::lasting(cursor),
-                                    _lock: co_rt::keep!(owned _lock, retain is_buffer),
-                                    key: kept_key,
-                                    a,
-                                };
-                                continue 'step;
-                            }
+                            co_rt::require!(standard_adaptor, a.iter().enumerate());
+                            let items = &a;
+                            let mut cursor = (
+                                co_rt::start!(items, items, | source | source.iter()),
+                                0usize,
+                            );
+                            co_rt::touch(&items);
+                            *state = LocalsState::AskLoop {
+                                cursor: co_rt::lasting(cursor),
+                                _lock: co_rt::keep!(owned _lock, retain is_buffer),
+                                key: kept_key,
+                                a,
+                            };
                         }
-                        LocalsState::Loop1 { .. } => {
+                        LocalsState::AskLoop { .. } => {
                             co_rt::unlikely();
-                            let LocalsState::Loop1 {
+                            let LocalsState::AskLoop {
                                 a,
                                 key: mut kept_key,
                                 _lock: mut kept_lock,
@@ -196,78 +161,65 @@ fn locals(
                                 )]
                                 let items = &a;
                                 let mut cursor = saved_cursor;
-                                'exit1: {
-                                    match co_rt::next(
-                                        co_rt::cursor::enumerate(
-                                            cursor.0.step(items, |source| source.iter()),
-                                            &mut cursor.1,
-                                        ),
-                                    ) {
-                                        co_rt::None => {
-                                            break 'exit1;
-                                        }
-                                        co_rt::Some((index, line)) => {
-                                            let mut temporary = (match co_rt::Try::branch(
-                                                line.parse(),
-                                            ) {
-                                                co_rt::ControlFlow::Continue(value) => value,
-                                                co_rt::ControlFlow::Break(value) => {
-                                                    return co_rt::returns::<
-                                                        Result<Report, Error>,
-                                                        _,
-                                                    >(co_rt::FromResidual::from_residual(value));
-                                                }
-                                            });
-                                            let mut chosen_arm = usize::MAX;
-                                            {
-                                                if let Step::Say(_, _) = temporary {
-                                                    let child = ask(index);
-                                                    co_rt::touch(&items);
-                                                    *state = LocalsState::Call1 {
-                                                        child,
-                                                        chosen_arm,
-                                                        temporary: co_rt::lasting(temporary),
-                                                        cursor,
-                                                        _lock: kept_lock,
-                                                        key: kept_key,
-                                                        a,
-                                                    };
-                                                    continue 'step;
-                                                }
+                                match co_rt::next(
+                                    co_rt::cursor::enumerate(
+                                        cursor.0.step(items, |source| source.iter()),
+                                        &mut cursor.1,
+                                    ),
+                                ) {
+                                    co_rt::None => {}
+                                    co_rt::Some((index, line)) => {
+                                        let mut temporary = (match co_rt::Try::branch(
+                                            line.parse(),
+                                        ) {
+                                            co_rt::ControlFlow::Continue(value) => value,
+                                            co_rt::ControlFlow::Break(value) => {
+                                                return co_rt::returns::<
+                                                    Result<Report, Error>,
+                                                    _,
+                                                >(co_rt::FromResidual::from_residual(value));
                                             }
-                                            #[allow(unreachable_code)]
-                                            {
-                                                co_rt::touch(&items);
-                                                *state = LocalsState::Join1 {
-                                                    chosen_arm,
-                                                    temporary: co_rt::lasting(temporary),
-                                                    cursor,
-                                                    _lock: kept_lock,
-                                                    key: kept_key,
-                                                    a,
-                                                };
-                                                continue 'step;
-                                            }
+                                        });
+                                        let mut chosen_arm = usize::MAX;
+                                        if let Step::Say(_, _) = temporary {
+                                            let child = ask(index);
+                                            co_rt::touch(&items);
+                                            *state = LocalsState::Ask {
+                                                child,
+                                                chosen_arm,
+                                                temporary: co_rt::lasting(temporary),
+                                                cursor,
+                                                _lock: kept_lock,
+                                                key: kept_key,
+                                                a,
+                                            };
+                                            continue 'step;
                                         }
+                                        co_rt::touch(&items);
+                                        *state = LocalsState::AfterAsk {
+                                            chosen_arm,
+                                            temporary: co_rt::lasting(temporary),
+                                            cursor,
+                                            _lock: kept_lock,
+                                            key: kept_key,
+                                            a,
+                                        };
+                                        continue 'step;
                                     }
                                 }
                             }
-                            #[allow(unreachable_code)]
-                            {
-                                *state = LocalsState::Join2 {
-                                    _lock: kept_lock,
-                                    key: kept_key,
-                                    a: co_rt::keep!(owned a, retain is_buffer),
-                                };
-                                continue 'step;
-                            }
+                            *state = LocalsState::AfterLen {
+                                _lock: kept_lock,
+                                key: kept_key,
+                                a: co_rt::keep!(owned a, retain is_buffer),
+                            };
                         }
-                        LocalsState::Call1 { child, .. } => {
+                        LocalsState::Ask { child, .. } => {
                             let returned = step.delegate(child, ());
                             if returned.is_none() {
                                 return co_rt::Exit::placeholder();
                             }
-                            let LocalsState::Call1 {
+                            let LocalsState::Ask {
                                 a,
                                 key: mut kept_key,
                                 _lock: mut kept_lock,
@@ -278,39 +230,30 @@ fn locals(
                             } = co_rt::replace(state, LocalsState::Panicked) else {
                                 co_rt::never()
                             };
-                            {
-                                #[allow(
-                                    irrefutable_let_patterns,
-                                    unused_mut,
-                                    unused_parens
-                                )]
-                                let items = &a;
-                                let mut cursor = saved_cursor;
-                                {
-                                    let mut temporary = saved_temporary;
-                                    let mut chosen_arm = saved_chosen_arm;
-                                    'exit2: {
-                                        if returned.unwrap() {
-                                            chosen_arm = 0usize;
-                                            break 'exit2;
-                                        }
-                                    }
-                                    co_rt::touch(&items);
-                                    *state = LocalsState::Join1 {
-                                        chosen_arm,
-                                        temporary,
-                                        cursor,
-                                        _lock: kept_lock,
-                                        key: kept_key,
-                                        a,
-                                    };
-                                    continue 'step;
+                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
+                            let items = &a;
+                            let mut cursor = saved_cursor;
+                            let mut temporary = saved_temporary;
+                            let mut chosen_arm = saved_chosen_arm;
+                            'exit2: {
+                                if returned.unwrap() {
+                                    chosen_arm = 0usize;
+                                    break 'exit2;
                                 }
                             }
+                            co_rt::touch(&items);
+                            *state = LocalsState::AfterAsk {
+                                chosen_arm,
+                                temporary,
+                                cursor,
+                                _lock: kept_lock,
+                                key: kept_key,
+                                a,
+                            };
                         }
-                        LocalsState::Join1 { .. } => {
+                        LocalsState::AfterAsk { .. } => {
                             co_rt::unlikely();
-                            let LocalsState::Join1 {
+                            let LocalsState::AfterAsk {
                                 a,
                                 key: mut kept_key,
                                 _lock: mut kept_lock,
@@ -320,62 +263,48 @@ fn locals(
                             } = co_rt::replace(state, LocalsState::Panicked) else {
                                 co_rt::never()
                             };
+                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
+                            let items = &a;
+                            let mut cursor = saved_cursor;
                             {
-                                #[allow(
-                                    irrefutable_let_patterns,
-                                    unused_mut,
-                                    unused_parens
-                                )]
-                                let items = &a;
-                                let mut cursor = saved_cursor;
-                                'round1: {
-                                    let mut temporary = saved_temporary;
-                                    let mut kept_temporary2 = co_rt::Default::default();
-                                    let mut chosen_arm = saved_chosen_arm;
-                                    match temporary {
-                                        #[allow(unused_variables)]
-                                        Step::Say(text, leftover1) if chosen_arm == 0usize => {
-                                            co_rt::types_only! {
-                                                if let opened = temporary { co_rt::require!(no_destructor,
-                                                opened); }
-                                            }
-                                            kept_temporary2 = co_rt::keep!(maybe_borrowing(leftover1,));
-                                            {
-                                                step.yields(text.len());
-                                                co_rt::touch(&items);
-                                                *state = LocalsState::Yield1 {
-                                                    text: co_rt::keep!(
-                                                        maybe_borrowing text, retain is_scalar_buffer
-                                                    ),
-                                                    temporary: kept_temporary2,
-                                                    cursor,
-                                                    _lock: kept_lock,
-                                                    key: kept_key,
-                                                    a,
-                                                };
-                                                return co_rt::Exit::placeholder();
-                                            }
+                                let mut temporary = saved_temporary;
+                                let mut kept_temporary2 = co_rt::Default::default();
+                                let mut chosen_arm = saved_chosen_arm;
+                                match temporary {
+                                    #[allow(unused_variables)]
+                                    Step::Say(text, leftover1) if chosen_arm == 0usize => {
+                                        co_rt::types_only! {
+                                            if let opened = temporary { co_rt::require!(no_destructor,
+                                            opened); }
                                         }
-                                        _ => {
-                                            break 'round1;
-                                        }
+                                        kept_temporary2 = co_rt::keep!(maybe_borrowing(leftover1,));
+                                        step.yields(text.len());
+                                        co_rt::touch(&items);
+                                        *state = LocalsState::Len {
+                                            text: co_rt::keep!(
+                                                maybe_borrowing text, retain is_scalar_buffer
+                                            ),
+                                            temporary: kept_temporary2,
+                                            cursor,
+                                            _lock: kept_lock,
+                                            key: kept_key,
+                                            a,
+                                        };
+                                        return co_rt::Exit::placeholder();
                                     }
-                                }
-                                #[allow(unreachable_code)]
-                                {
-                                    co_rt::touch(&items);
-                                    *state = LocalsState::Loop1 {
-                                        cursor,
-                                        _lock: kept_lock,
-                                        key: kept_key,
-                                        a,
-                                    };
-                                    continue 'step;
+                                    _ => {}
                                 }
                             }
+                            co_rt::touch(&items);
+                            *state = LocalsState::AskLoop {
+                                cursor,
+                                _lock: kept_lock,
+                                key: kept_key,
+                                a,
+                            };
                         }
-                        LocalsState::Yield1 { .. } => {
-                            let LocalsState::Yield1 {
+                        LocalsState::Len { .. } => {
+                            let LocalsState::Len {
                                 a,
                                 key: mut kept_key,
                                 _lock: mut kept_lock,
@@ -385,33 +314,24 @@ fn locals(
                             } = co_rt::replace(state, LocalsState::Panicked) else {
                                 co_rt::never()
                             };
+                            #[allow(irrefutable_let_patterns, unused_mut, unused_parens)]
+                            let items = &a;
+                            let mut cursor = saved_cursor;
                             {
-                                #[allow(
-                                    irrefutable_let_patterns,
-                                    unused_mut,
-                                    unused_parens
-                                )]
-                                let items = &a;
-                                let mut cursor = saved_cursor;
-                                {
-                                    let mut kept_temporary2 = saved_temporary;
-                                    {
-                                        let mut kept_text = saved_text;
-                                    }
-                                }
-                                co_rt::touch(&items);
-                                *state = LocalsState::Loop1 {
-                                    cursor,
-                                    _lock: kept_lock,
-                                    key: kept_key,
-                                    a,
-                                };
-                                continue 'step;
+                                let mut kept_temporary2 = saved_temporary;
+                                let mut kept_text = saved_text;
                             }
+                            co_rt::touch(&items);
+                            *state = LocalsState::AskLoop {
+                                cursor,
+                                _lock: kept_lock,
+                                key: kept_key,
+                                a,
+                            };
                         }
-                        LocalsState::Join2 { .. } => {
+                        LocalsState::AfterLen { .. } => {
                             co_rt::unlikely();
-                            let LocalsState::Join2 {
+                            let LocalsState::AfterLen {
                                 a: mut kept_a,
                                 key: mut kept_key,
                                 _lock: mut kept_lock,
@@ -423,12 +343,10 @@ fn locals(
                                 _,
                             >(Ok(Report::default()));
                         }
-                        ended => {
-                            co_rt::resumed_after_end(
-                                "locals",
-                                matches!(ended, LocalsState::Finished),
-                            )
+                        LocalsState::Finished => {
+                            co_rt::resumed_after("locals", "finished")
                         }
+                        _ => co_rt::resumed_after("locals", "panicked"),
                     }
                 }
             },

@@ -6,22 +6,6 @@ fn table(
     Return = (),
 > + ::core::iter::Iterator<Item = u8> + coroutine_runtime::__private::derived::Clone {
     use coroutine_runtime::__private as co_rt;
-    #[allow(unexpected_cfgs)]
-    {
-        #[cfg(rust_analyzer)]
-        #[allow(warnings)]
-        let _ = || -> () {
-            let a: u8 = a;
-            {
-                let mut cells = [a; 4096];
-                loop {
-                    cells[0] += 1;
-                    co_rt::inert::yield_!(cells[0]);
-                    co_rt::inert::yield_!(cells[1]);
-                }
-            }
-        };
-    }
     #[derive(Clone)]
     enum TableState<A, Cells> {
         Start { a: A },
@@ -31,35 +15,31 @@ fn table(
     }
     #[derive(Clone)]
     enum TableAt {
-        Yield1 {},
-        Yield2 {},
-        Loop1 {},
+        Cells {},
+        Cells2 {},
         Stepping,
     }
     impl<AnyWorld, A, Cells> co_rt::State<AnyWorld> for TableState<A, Cells>
     where
         Self: co_rt::derived::Clone,
     {
-        const FUNCTION: co_rt::Function = co_rt::Function(
+        type Children = ();
+        const FUNCTION: co_rt::Source = (
             "table",
             ::core::file!(),
-            "Start -> Loop1\nLoop1 -> Yield1\nYield1 -> Yield2: cells [0]\nYield2 -> Loop1: cells [1]",
             &[::core::line!(), ::core::line!(), ::core::line!(), ::core::line!()],
         );
+        const OUTLINE: &'static str = "Start -> 1\nCellsLoop -> 2\nCells -> 3: cells [0]\nCells2 -> 1: cells [1]";
         fn ended(finished: bool) -> Self {
             if finished { Self::Finished } else { Self::Panicked }
         }
-        fn position(&self) -> co_rt::Position {
+        fn position(&self) -> co_rt::Position<'_, AnyWorld> {
             match self {
-                TableState::Start { .. } => co_rt::Position::At(0),
-                TableState::Running { at: TableAt::Yield1 { .. }, .. } => {
-                    co_rt::Position::At(2)
-                }
-                TableState::Running { at: TableAt::Yield2 { .. }, .. } => {
-                    co_rt::Position::At(3)
-                }
-                Self::Finished => co_rt::Position::Finished,
-                _ => co_rt::Position::Panicked,
+                TableState::Start { .. } => co_rt::At(0),
+                TableState::Running { at: TableAt::Cells { .. }, .. } => co_rt::At(2),
+                TableState::Running { at: TableAt::Cells2 { .. }, .. } => co_rt::At(3),
+                Self::Finished => co_rt::Finished,
+                _ => co_rt::Panicked,
             }
         }
         #[inline]
@@ -67,14 +47,8 @@ fn table(
             co_rt::Some(co_rt::derived::Clone::clone(self))
         }
     }
-    co_rt::generator::<
-        (),
-        u8,
-        _,
-        _,
-        _,
-        _,
-    >(
+    co_rt::generator(
+        co_rt::Inferred::<((), u8)>,
         TableState::Start { a },
         || co_rt::generator_step(
             co_rt::Inferred,
@@ -82,7 +56,7 @@ fn table(
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state: &mut _, context, step, ()| {
                 let mut is_first = true;
-                'step: loop {
+                loop {
                     match (is_first, &mut *state) {
                         (true, TableState::Start { .. }) => {
                             co_rt::unlikely();
@@ -93,69 +67,42 @@ fn table(
                             let mut cells = [a; 4096];
                             *state = TableState::Running {
                                 cells: co_rt::held!(cells, can_be_cloned),
-                                at: TableAt::Loop1 {},
+                                at: TableAt::Cells2 {},
                             };
                             is_first = false;
-                            continue 'step;
                         }
-                        (
-                            false,
-                            TableState::Running { at: TableAt::Loop1 { .. }, .. },
-                        ) => {
+                        (_, TableState::Running { at: TableAt::Cells2 { .. }, .. }) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
-                            let TableAt::Loop1 {} = co_rt::replace(at, TableAt::Stepping)
-                            else { co_rt::never() };
-                            #[allow(unused_variables)]
-                            let cells = &mut *saved_cells;
-                            {
-                                (*cells)[0] += 1;
-                                step.yields((*cells)[0]);
-                                *at = TableAt::Yield1 {};
-                                return;
-                            }
-                        }
-                        (
-                            true,
-                            TableState::Running { at: TableAt::Yield1 { .. }, .. },
-                        ) => {
-                            let TableState::Running { cells: saved_cells, at } = state
-                            else { co_rt::never() };
-                            let TableAt::Yield1 {} = co_rt::replace(
+                            let TableAt::Cells2 {} = co_rt::replace(
                                 at,
                                 TableAt::Stepping,
                             ) else { co_rt::never() };
                             #[allow(unused_variables)]
                             let cells = &mut *saved_cells;
-                            {
-                                step.yields((*cells)[1]);
-                                *at = TableAt::Yield2 {};
-                                return;
-                            }
+                            (*cells)[0] += 1;
+                            step.yields((*cells)[0]);
+                            *at = TableAt::Cells {};
+                            return;
                         }
                         (
                             true,
-                            TableState::Running { at: TableAt::Yield2 { .. }, .. },
+                            TableState::Running { at: TableAt::Cells { .. }, .. },
                         ) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
-                            let TableAt::Yield2 {} = co_rt::replace(
-                                at,
-                                TableAt::Stepping,
-                            ) else { co_rt::never() };
+                            let TableAt::Cells {} = co_rt::replace(at, TableAt::Stepping)
+                            else { co_rt::never() };
                             #[allow(unused_variables)]
                             let cells = &mut *saved_cells;
-                            {}
-                            *at = TableAt::Loop1 {};
-                            is_first = false;
-                            continue 'step;
+                            step.yields((*cells)[1]);
+                            *at = TableAt::Cells2 {};
+                            return;
                         }
-                        (_, ended) => {
-                            co_rt::resumed_after_end(
-                                "table",
-                                matches!(ended, TableState::Finished),
-                            )
+                        (_, TableState::Finished) => {
+                            co_rt::resumed_after("table", "finished")
                         }
+                        _ => co_rt::resumed_after("table", "panicked"),
                     }
                 }
             },

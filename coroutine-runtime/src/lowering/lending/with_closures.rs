@@ -3,6 +3,7 @@
 
 use alloc::string::String;
 use core::fmt;
+use core::marker::PhantomData;
 use core::mem::{swap, take};
 use core::panic::{RefUnwindSafe, UnwindSafe};
 
@@ -96,6 +97,7 @@ pub struct WithClosures<M, C> {
 
 #[inline(always)]
 pub fn script_with_closures<W, S, X, L, C, F, G>(
+    world: PhantomData<W>,
     closures: C,
     state: S,
     step: F,
@@ -106,11 +108,12 @@ where
     F: Fn() -> ScriptStep<S, W, X, (L, C)>,
     G: Fn(&X::Output) -> Abilities<X::Output>,
 {
-    WithClosures { machine: script(state, step, abilities), closures }
+    WithClosures { machine: script(world, state, step, abilities), closures }
 }
 
 #[inline(always)]
 pub fn generator_with_closures<K: for<'a> Context<'a>, Y, S, X, L, C, F>(
+    types: PhantomData<(K, Y)>,
     closures: C,
     state: S,
     step: F,
@@ -118,7 +121,7 @@ pub fn generator_with_closures<K: for<'a> Context<'a>, Y, S, X, L, C, F>(
 where
     F: Fn() -> GeneratorStep<S, K, Y, X, (L, C)>,
 {
-    WithClosures { machine: generator(state, step), closures }
+    WithClosures { machine: generator(types, state, step), closures }
 }
 
 /// The loans and the closures of one step, which are put back however that is left.

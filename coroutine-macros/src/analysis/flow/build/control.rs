@@ -7,6 +7,10 @@ use crate::analysis::flow::{Edge, Event, Meeting, Origin, PieceId, Use};
 use crate::ir::pattern::{Effect, Pattern};
 use crate::ir::{Block, Expr, Head, Jump, Kind, Let, NodeId, Points, StatementId, Stmt};
 
+fn only_jumps(expr: &Expr) -> bool {
+    matches!(expr.kind, Kind::Jump(Jump::Break(_) | Jump::Continue(_), None)) || expr.is_stop_test()
+}
+
 impl<'a> Builder<'a> {
     /// Evaluates a scrutinee, before any pattern has matched it.
     fn inspect(&mut self, scrutinee: &'a Expr) -> bool {
@@ -212,9 +216,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// What follows a loop gets a piece of its own too. That keeps the pieces in source order,
-    /// which is the order in which rustc infers types. A bare jump or another loop needs none.
-    /// Joins bear on the choice of residents, and so on the shape of a saved machine.
+    /// What follows a loop gets a piece of its own too, if the loop has code after its way out. That
+    /// keeps the pieces in source order, which is the order in which rustc infers types. A bare jump
+    /// or another loop needs none.
     fn begin_statement(
         &mut self,
         statement: &'a Stmt,
@@ -227,7 +231,10 @@ impl<'a> Builder<'a> {
             Kind::Loop { .. } => expr.suspends,
             _ => false,
         });
-        if self.tips.len() > 1 || self.left_loop && !self.tips.is_empty() && !only_leaves {
+        let is_overtaken = self.is_saved || self.last_with_code > self.current_piece();
+        if self.tips.len() > 1
+            || self.left_loop && is_overtaken && !self.tips.is_empty() && !only_leaves
+        {
             let span = statement.children().first().map_or(block_span, |first| first.span);
             let tips = std::mem::take(&mut self.tips);
             let meeting = self.cut(Origin::Join, span, tips);
@@ -241,6 +248,10 @@ impl<'a> Builder<'a> {
         }
         self.piece = self.current_piece();
         self.graph.piece_of.insert(id, self.piece);
+        if !matches!(statement, Stmt::Expr(expr, _) if only_jumps(expr)) {
+            self.graph.pieces[self.piece].has_code = true;
+            self.last_with_code = self.last_with_code.max(self.piece);
+        }
     }
 
     fn let_statement(&mut self, this: &'a Let) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proc_macro2::Ident;
 
 use super::Builder;
-use crate::analysis::flow::{Edge, Origin, Use};
+use crate::analysis::flow::{Edge, Event, Origin, Use};
 use crate::ir::{Access, Expr, Jump, Kind, MacroKind, Op, Shape};
 use crate::syntax::known::{ITERATOR_CONSUMERS, PART_CONSUMERS, WRAPPER_CONSUMERS, lists};
 use crate::syntax::types;
@@ -50,6 +50,10 @@ impl<'a> Builder<'a> {
             Kind::If { condition, then, otherwise } => {
                 let outer = self.open.len();
                 let skipped = self.condition(condition, then);
+                if expr.is_stop_test() {
+                    let node = self.push(Event::Pass);
+                    self.graph.pieces[self.piece].stop = Some(node);
+                }
                 self.value(then);
                 self.close(outer);
                 let mut ends = self.ends(Edge::After(then.id));
@@ -74,7 +78,6 @@ impl<'a> Builder<'a> {
             Kind::Jump(jump, value) => {
                 value.iter().for_each(|value| self.value(value));
                 let piece = self.current_piece();
-                self.graph.pieces[piece].jumps.insert(*jump);
                 self.graph.pieces[piece].ends |= matches!(jump, Jump::Return | Jump::Stop);
                 let ends = self.ends(
                     value.as_deref().map_or(Edge::Before(expr.id), |value| Edge::After(value.id)),
@@ -173,11 +176,6 @@ impl<'a> Builder<'a> {
         if matches!(op.shape, Shape::Call { .. } | Shape::Method { .. } | Shape::Reference) {
             self.last_call = self.graph.nodes.len() - 1;
         }
-        let piece = self.current_piece();
-        self.graph.pieces[piece].may_diverge |= matches!(
-            op.shape,
-            Shape::Call { .. } | Shape::Method { .. } | Shape::Macro(_) | Shape::Intercepted
-        );
         if self.tips.is_empty() {
             // A jump among a macro's arguments need not be taken.
             self.merge(std::mem::take(&mut bypass), expr.span);

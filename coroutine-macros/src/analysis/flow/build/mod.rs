@@ -3,14 +3,15 @@
 mod control;
 mod expressions;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use proc_macro2::{Span, TokenStream};
 
 use super::{Edge, Event, Graph, Meeting, Node, Origin, PartMove, Piece, PieceId, Scope, Use};
 use crate::ir::{Expr, Jump, LocalId, NodeId, Points, Program};
 
-pub fn build(program: &Program) -> Graph<'_> {
+/// A machine that `is_saved` has a join after each loop, as joins bear on the shape of its enum.
+pub fn build(program: &Program, is_saved: bool) -> Graph<'_> {
     let mut builder = Builder {
         program,
         graph: Graph::default(),
@@ -27,6 +28,8 @@ pub fn build(program: &Program) -> Graph<'_> {
         source: 1,
         opaque: false,
         left_loop: false,
+        is_saved,
+        last_with_code: 0,
     };
     builder.cut(Origin::Start, program.body.span, Vec::new());
     let early = program.parameters.iter().filter(|local| !program.late_parameters.contains(local));
@@ -36,9 +39,10 @@ pub fn build(program: &Program) -> Graph<'_> {
     builder.value(&program.body);
     builder.close(0);
     for &tip in &builder.tips {
-        builder.graph.pieces[builder.graph.nodes[tip].piece].ends = true;
+        let piece = &mut builder.graph.pieces[builder.graph.nodes[tip].piece];
+        (piece.ends, piece.falls_off) = (true, true);
     }
-    Graph { falls_off: !builder.tips.is_empty(), ..builder.graph }
+    builder.graph
 }
 
 type Ends = Vec<(usize, Edge)>;
@@ -66,6 +70,9 @@ struct Builder<'a> {
     opaque: bool,
     /// The last statement ended with a suspending loop.
     left_loop: bool,
+    is_saved: bool,
+    /// The last piece, in source order, that has code so far.
+    last_with_code: PieceId,
 }
 
 impl<'a> Builder<'a> {
@@ -132,9 +139,10 @@ impl<'a> Builder<'a> {
             span,
             cut,
             items: self.items.clone(),
-            jumps: HashSet::new(),
             ends: false,
-            may_diverge: false,
+            falls_off: false,
+            has_code: false,
+            stop: None,
             child_from_loan: false,
             child_may_borrow: false,
         });
