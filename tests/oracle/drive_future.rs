@@ -1,5 +1,7 @@
 // Runs the programs as `async fn`s.
 
+use std::future::Future;
+
 macro_rules! yield_ { ($value:expr) => { { let value = $value; suspend(value) }.await }; }
 // The temporaries of an operand end before the suspension, unless they are lent to the child.
 macro_rules! yield_from {

@@ -9,10 +9,10 @@ mod scratch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use generate::Program;
+use generate::{EDITIONS, Program};
 use scratch::Scratch;
 
-const BATCH: u64 = 250;
+const BATCH: usize = 100;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect("a number"))
@@ -66,57 +66,69 @@ fn run(
     }
 }
 
+#[derive(Default)]
+struct Tally {
+    valid: usize,
+    accepted: usize,
+    rightly_refused: usize,
+    different: Vec<u64>,
+    /// The seed and the sizes of each machine that is larger than its future.
+    larger: Vec<(u64, usize, usize)>,
+}
+
+impl Tally {
+    fn compare(&mut self, scratch: &Scratch, name: &str, programs: &[&Program]) {
+        let logs = |kind: &str, driver, text: fn(&Program) -> String| {
+            let texts: Vec<_> = programs.iter().map(|p| (p.seed, text(p))).collect();
+            run(scratch, &format!("{kind}{name}"), driver, &texts)
+        };
+        let expected = logs("futures", include_str!("drive_future.rs"), Program::as_future);
+        let actual = logs("machines", include_str!("drive_machine.rs"), Program::as_coroutine);
+        self.valid += expected.len();
+        self.accepted += actual.len();
+        for program in programs {
+            let (size, log) = match (expected.contains_key(&program.seed), actual.get(&program.seed)) {
+                (_, Some(ours)) => ours,
+                (is_valid, None) => {
+                    self.rightly_refused += usize::from(is_valid && program.may_be_refused());
+                    continue;
+                }
+            };
+            let wanted = expected.get(&program.seed);
+            let (limit, wanted) = wanted.map_or((0, "a compile error"), |(size, log)| (*size, log));
+            self.larger.extend((*size > limit).then_some((program.seed, *size, limit)));
+            if wanted != log {
+                let line = wanted.lines().zip(log.lines()).find(|(wanted, got)| wanted != got);
+                let Program { seed, edition, .. } = program;
+                println!("seed {seed}, {edition}: {}\n(rustc, ours): {line:#?}", program.as_coroutine());
+                self.different.push(*seed);
+            }
+        }
+    }
+}
+
 #[test]
 fn random_bodies_do_what_async_fns_do() {
     let (first, count) = (setting("ORACLE_SEED", 0), setting("ORACLE_PROGRAMS", 150));
-    let scratch = Scratch::new(&format!("oracle{first}"), "2024");
-    let (mut valid, mut accepted, mut different, mut larger) = (0, 0, Vec::new(), Vec::new());
-    let mut hostile = 0;
-    for start in (first..first + count).step_by(BATCH as usize) {
-        let programs: Vec<_> =
-            (start..(start + BATCH).min(first + count)).map(Program::new).collect();
-        let texts = |text: fn(&Program) -> String| {
-            programs.iter().map(|p| (p.seed, text(p))).collect::<Vec<_>>()
-        };
-        let expected = run(
-            &scratch,
-            &format!("futures{first}"),
-            include_str!("drive_future.rs"),
-            &texts(Program::as_future),
-        );
-        let actual = run(
-            &scratch,
-            &format!("machines{first}"),
-            include_str!("drive_machine.rs"),
-            &texts(Program::as_coroutine),
-        );
-        (valid, accepted) = (valid + expected.len(), accepted + actual.len());
-        let is_refused =
-            |p: &&Program| expected.contains_key(&p.seed) && !actual.contains_key(&p.seed);
-        hostile += programs.iter().filter(is_refused).filter(|p| p.may_be_refused()).count();
-        for (seed, (size, log)) in &actual {
-            let (limit, wanted) =
-                expected.get(seed).map_or((0, "a compile error"), |(size, log)| (*size, log));
-            larger.extend((*size > limit).then_some((*seed, *size, limit)));
-            if wanted == log {
-                continue;
-            }
-            let line = wanted.lines().zip(log.lines()).find(|(wanted, got)| wanted != got);
-            println!(
-                "seed {seed}: {}\n(rustc, ours): {line:#?}",
-                Program::new(*seed).as_coroutine()
-            );
-            different.push(*seed);
-        }
+    let mut programs: Vec<_> = (first..first + count).map(Program::new).collect();
+    // A batch with a refusal in it is compiled twice, so those that may be refused stay together.
+    programs.sort_by_key(Program::may_be_refused);
+    let mut tally = Tally::default();
+    for edition in EDITIONS {
+        let name = format!("{first}_{edition}");
+        let scratch = Scratch::new(&format!("oracle{name}"), edition);
+        let own: Vec<_> = programs.iter().filter(|program| program.edition == edition).collect();
+        own.chunks(BATCH).for_each(|batch| tally.compare(&scratch, &name, batch));
     }
+    let Tally { valid, accepted, rightly_refused, different, larger } = tally;
     println!(
-        "{count} programs, {valid} valid, {accepted} accepted, {hostile} rightly refused, {} different",
+        "{count} programs, {valid} valid, {accepted} accepted, {rightly_refused} rightly refused, {} different",
         different.len()
     );
     assert_eq!(different, [0; 0]);
     assert_eq!(larger, [], "the seeds and sizes of machines that are larger than their futures");
     assert!(
-        valid as u64 * 10 >= count * 9 && (accepted + hostile) * 100 >= valid * 97,
+        valid as u64 * 10 >= count * 9 && (accepted + rightly_refused) * 100 >= valid * 97,
         "{accepted} of {valid} were accepted"
     );
 }

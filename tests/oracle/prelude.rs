@@ -32,6 +32,8 @@ impl Guard {
     fn peek(&self) -> i32 { log!("peek {}", self.0); 4 }
     fn add(&mut self, n: i32) -> i32 { log!("add {} {n}", self.0); self.0 += 1000; 5 }
     fn name(&self) -> &str { log!("name {}", self.0); &"abc"[roll(3) as usize..] }
+    fn find(&self) -> Option<i32> { flip().then_some(self.0) }
+    fn pass<T>(&self, value: T) -> T { value }
     fn spend(self) -> i32 { log!("spend {}", self.0); 6 }
 }
 

@@ -35,7 +35,7 @@ pub fn broken(function: &Function, errors: Vec<syn::Error>) -> TokenStream {
 /// Each piece of the step binds its locals anew, so a rename would otherwise miss those in the others.
 pub fn copy_for_renaming(function: &Function) -> TokenStream {
     // rustc would only spend time on it.
-    let is_for_editor = proc_macro::is_available() && tokens::hygiene(Span::call_site()).is_none();
+    let is_for_editor = proc_macro::is_available() && !tokens::is_in_rustc();
     let Some(mut body) = function.body.clone().filter(|_| is_for_editor) else { return quote!() };
     if function.names.is_taken("self") {
         // rustc parses the copy too, and a method that is declared in it would have lost its `self`.

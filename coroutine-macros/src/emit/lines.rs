@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Lifetime;
 
-use crate::ir::Jump;
+use crate::ir::{Jump, Template};
 use crate::syntax::tokens::{group, near};
 
 pub type Lines = Vec<Line>;
@@ -63,8 +63,8 @@ pub struct Block {
     pub label: Option<(Target, Lifetime)>,
     /// It keeps its label, so that a `break` hidden in a macro does not compile.
     pub is_sealed: bool,
-    /// What stands before and after its braces.
-    pub around: Option<(TokenStream, TokenStream)>,
+    /// The statement that it is the only operand of.
+    pub around: Option<Template>,
     /// That of its braces.
     pub span: Span,
     pub lines: Lines,
@@ -139,7 +139,7 @@ pub fn append(lines: &mut Lines, generated: Lines) {
     if end(lines) == End::Continues {
         return lines.extend(generated);
     }
-    let around = Some((quote!(#[allow(unreachable_code)]), quote!()));
+    let around = Some(Template::default().tokens(quote!(#[allow(unreachable_code)])).operand(0));
     lines.push(Line::Block(Block { around, ..Block::of(generated) }));
 }
 
@@ -203,8 +203,8 @@ impl ToTokens for Line {
             Self::Code(Code { tokens, .. }) | Self::Jump(_, tokens) => tokens.clone(),
             Self::Block(Block { label, around, span, lines, .. }) => {
                 let (label, block) = (label.iter().map(|(_, label)| label), braced(lines, *span));
-                let (before, after) = around.clone().unwrap_or_default();
-                quote!(#before #(#label:)* #block #after)
+                let block = around.iter().fold(block, |block, around| around.fill(&[block]));
+                quote!(#(#label:)* #block)
             }
             Self::If(span, Code { tokens: test, .. }, then, otherwise) => {
                 let otherwise = match &otherwise[..] {

@@ -11,7 +11,7 @@ use quote::quote;
 use super::Emitter;
 use super::lines::{self, Code, Declares, End, Line, Lines, Target};
 use crate::analysis::flow::{Edge, Meeting, PieceId};
-use crate::ir::{Block, Expr, Jump, Kind, Shape, Stmt, Suspension, TargetId};
+use crate::ir::{Block, Expr, Jump, Kind, Shape, Stmt, Suspension, TargetId, Template};
 use crate::syntax::tokens::{hygienic, located, near, step_name};
 
 /// What each piece holds of some code. The first is the piece that enters it.
@@ -109,6 +109,10 @@ impl Emitter<'_> {
                 .iter()
                 .rposition(|(piece, _)| *piece == self.piece)
                 .expect("a statement follows a piece of its block");
+            if block.keeps_tail && index + 1 == block.statements.len() {
+                self.end_with_tail(&mut parts[current].1, statement, expr.span);
+                break;
+            }
             let mut resumed = self.cut_statement(statement).into_iter();
             parts[current].1.extend(resumed.next().into_iter().flat_map(|(_, entry)| entry));
             for (piece, code) in resumed {
@@ -116,6 +120,29 @@ impl Emitter<'_> {
             }
         }
         parts
+    }
+
+    /// Makes `code` a block that ends with the value of `delivery`, and delivers that instead.
+    fn end_with_tail(&mut self, code: &mut Lines, delivery: &Stmt, braces: Span) {
+        let Stmt::Expr(whole, _) = delivery else { unreachable!("it delivers a value") };
+        let children = whole.kind.children();
+        let tail = self.printed(|emitter| emitter.expr(children[0]));
+        let around = Template::of(1, |block| {
+            let whole = match whole.as_op() {
+                Some(op) => {
+                    let rest = children[1..].iter().map(|place| self.expr(place));
+                    op.template.fill(&block.iter().cloned().chain(rest).collect::<Vec<_>>())
+                }
+                None => self.jump(Jump::Return, Some(block[0].clone()), whole.span),
+            };
+            quote!(#whole;)
+        });
+        // With the user's span the block has the user's edition, and would be warned of if needless.
+        let mut lines = std::mem::take(code);
+        let declares = |line: &Line| matches!(line, Line::Code(_));
+let span = if lines.iter().any(declares) { braces } else { near(braces) };
+        lines.push(Line::Code(Code { end: End::MayDiverge, ..tail }));
+        code.push(Line::Block(lines::Block { around: Some(around), span, ..lines::Block::of(lines) }));
     }
 
     fn cut_statement(&mut self, statement: &Stmt) -> Parts {
@@ -235,8 +262,7 @@ impl Emitter<'_> {
         for (_, code) in parts.iter_mut().filter(|_| !block.transparent) {
             let label =
                 block.target.map(Jump::Break).map(|jump| (Target::Of(jump), self.label(jump)));
-            let around =
-                block.unsafety.map(|word| (quote!(#[allow(unused_unsafe)] #word), quote!()));
+            let around = block.unsafety.map(|word| Template::default().tokens(quote!(#[allow(unused_unsafe)] #word)).operand(0));
             let whole = lines::Block::of(std::mem::take(code));
             code.push(Line::Block(lines::Block { label, around, span: near(expr.span), ..whole }));
         }

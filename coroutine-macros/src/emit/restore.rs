@@ -17,6 +17,8 @@ use crate::syntax::{tokens, types};
 impl Emitter<'_> {
     /// How many of a piece's locals its arm binds under their own names. The others get a `let`.
     fn bound_directly(&self, piece: PieceId) -> usize {
+        let is_outlasted = self.program.has_lingering_tail && self.graph.pieces[piece].ends;
+        let blocks = if is_outlasted { &self.graph.outermost[..1] } else { &self.graph.outermost };
         let is_simple = |&&(scope, restore): &&(ScopeId, Restore)| {
             let carried = self.layout.carried.get(&scope);
             let is_bare = carried
@@ -28,7 +30,7 @@ impl Emitter<'_> {
             restore.is_field()
                 && restore != Restore::Lodged
                 && !self.layout.recipes.contains(&scope)
-                && self.graph.scopes[scope].block == self.program.body.id
+                && blocks.contains(&self.graph.scopes[scope].block)
                 && is_bare
                 && is_early
         };

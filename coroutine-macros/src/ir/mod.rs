@@ -46,6 +46,8 @@ pub struct Program {
     /// It has `unsafe` code or speaks of raw pointers.
     pub has_pointers: bool,
     pub has_defer: bool,
+    /// Temporaries of the function's tail drop after its locals.
+    pub has_lingering_tail: bool,
     pub subscribes: bool,
 }
 
@@ -352,6 +354,13 @@ pub struct Block {
     pub unsafety: Option<syn::Token![unsafe]>,
     /// It exists only to end the scope of hidden locals that have been moved, and needs no braces.
     pub transparent: bool,
+    /// The user wrote its braces.
+    pub is_written: bool,
+    /// It is the function's own. The block around it has the parameters.
+    pub is_body: bool,
+    /// Its last statement delivers what was its tail, whose temporaries outlast its locals. That
+    /// statement is printed around the block, so that rustc sees to it.
+    pub keeps_tail: bool,
     pub statements: Vec<Stmt>,
     pub tail: Option<Box<Expr>>,
 }

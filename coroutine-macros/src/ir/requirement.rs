@@ -27,6 +27,8 @@ pub enum Requirement {
     NotReadEarly,
     /// This left side of `+=` is a number, so it is evaluated after the right side.
     PrimitiveAssignment,
+    /// This temporary is no guard, so it can end as in edition 2024.
+    EndsEarly,
     /// This local, on which a key depends, keeps its value. The flow graph settles that.
     Unchanged,
     /// [`NotRepointed`](Self::NotRepointed), if the flow graph shows that the place may change.
@@ -47,6 +49,7 @@ impl Requirement {
             Self::NotRepointed => "not_repointed",
             Self::NotReadEarly => "not_read_early",
             Self::PrimitiveAssignment => "primitive_assignment",
+            Self::EndsEarly => "ends_early",
             Self::Unchanged | Self::Unmoved => return None,
         };
         Some(Ident::new(name, Span::call_site()))

@@ -48,12 +48,18 @@ impl Lowering<'_> {
             otherwise.or_else(|| (destination != Destination::Unit).then(|| literal(quote!(()))));
         let mut chain = Vec::new();
         links(condition, &mut chain);
-        let mut tests = Vec::new();
+        let (mut tests, is_saved) = (Vec::new(), self.function.uses_serde());
         for link in chain {
             let mut before = Vec::new();
             let test = match link.kind {
                 Kind::Let(pattern, scrutinee) => {
-                    let scrutinee = self.scrutinee(&mut before, *scrutinee, &[&pattern]);
+                    // An old edition has no chains, and keeps these temporaries through the `else`.
+                    let lingers = self.is_old_edition && (otherwise.is_some() || !is_saved);
+                    let outer = self.ends_early;
+                    self.ends_early |= lingers && is_saved;
+                    let home = if lingers && !is_saved { &mut *out } else { &mut before };
+                    let scrutinee = self.scrutinee(home, *scrutinee, &[&pattern]);
+                    self.ends_early = outer;
                     Expr::new(Kind::Let(pattern, Box::new(scrutinee)), link.span)
                 }
                 _ => self.evaluate(&mut before, link, None, true),
@@ -125,7 +131,10 @@ impl Lowering<'_> {
         let last_suspending_guard =
             arms.iter().rposition(|arm| arm.guard.as_ref().is_some_and(|guard| guard.suspends));
         if last_suspending_guard.is_none() && !arms.iter().any(|arm| arm.body.suspends) {
-            let whole = Expr::new(Kind::Match { scrutinee: Box::new(scrutinee), arms }, expr.span);
+            let mut whole = Expr::new(Kind::Match { scrutinee: Box::new(scrutinee), arms }, expr.span);
+            if self.is_old_edition && (self.ends_early || !self.function.uses_serde()) {
+                self.expose(out, &mut whole);
+            }
             return out.push(self.deliver(whole, destination));
         }
         if let Some(last) = last_suspending_guard {

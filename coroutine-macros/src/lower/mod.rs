@@ -18,10 +18,12 @@ mod lent_closures;
 mod named_iterators;
 mod obligations;
 mod operands;
+mod tails;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Error, Type};
+use tails::Tail;
 
 use crate::ir::pattern::Pattern;
 use crate::ir::{
@@ -35,8 +37,9 @@ use crate::syntax::types;
 pub fn lower(function: &Function, program: &mut Program, errors: &mut Vec<Error>) {
     let body = program.body.take();
     let destination = if function.returns_unit() { Destination::Unit } else { Destination::Return };
-    let body = Lowering { function, program, errors }.block(body, destination);
-    program.body = body;
+    let (is_old_edition, hoisted) = (crate::syntax::edition::is_old(), Vec::new());
+    let mut lowering = Lowering { function, program, errors, is_old_edition, hoisted, ends_early: false };
+    program.body = lowering.block(body, destination);
 }
 
 /// Where the value of an expression goes.
@@ -53,6 +56,11 @@ struct Lowering<'a> {
     function: &'a Function,
     program: &'a mut Program,
     errors: &'a mut Vec<Error>,
+    is_old_edition: bool,
+    /// The temporaries that have to be declared before the present block.
+    hoisted: Vec<LocalId>,
+    /// The temporaries that are being made end sooner than the edition has it.
+    ends_early: bool,
 }
 
 fn literal(tokens: TokenStream) -> Expr {
@@ -176,20 +184,6 @@ impl Lowering<'_> {
         }
     }
 
-    /// Lowers any expression to a block without a value.
-    fn block(&mut self, mut expr: Expr, destination: Destination) -> Expr {
-        if let Kind::Block(Block { target: Some(target), .. }) = expr.kind {
-            self.deliver_breaks(&mut expr, target, destination);
-        }
-        let mut block = match expr.kind {
-            Kind::Block(block) => block,
-            _ => Block { tail: Some(Box::new(expr.take())), ..Block::default() },
-        };
-        let (statements, tail) = (std::mem::take(&mut block.statements), block.tail.take());
-        block.statements = self.sequence(statements, tail.map(|tail| *tail), destination);
-        Expr::new(Kind::Block(block), expr.span)
-    }
-
     /// `break 'target value` becomes `{ destination = value; break 'target }`.
     fn deliver_breaks(&mut self, expr: &mut Expr, target: TargetId, destination: Destination) {
         for child in expr.kind.children_mut() {
@@ -212,20 +206,20 @@ impl Lowering<'_> {
     fn sequence(
         &mut self,
         mut statements: Vec<Stmt>,
-        mut tail: Option<Expr>,
+        mut tail: Option<(Expr, Tail)>,
         destination: Destination,
     ) -> Out {
-        self.inline_named_iterators(&mut statements, tail.as_mut());
+        self.inline_named_iterators(&mut statements, tail.as_mut().map(|(tail, _)| tail));
         // A block without a tail is `()`, unless its last statement never returns. Only rustc knows.
         if tail.is_none()
             && destination != Destination::Unit
             && !statements.iter().any(|s| matches!(s, Stmt::Expr(e, _) if e.diverges()))
         {
             let last = statements.pop_if(|last| matches!(last, Stmt::Expr(e, _) if !e.suspends));
-            tail = Some(Expr::block(None, last.into_iter().collect()));
+            tail = Some((Expr::block(None, last.into_iter().collect()), Tail::Early));
         }
         let last_suspension = match &tail {
-            Some(tail) if tail.suspends => statements.len(),
+            Some((tail, _)) if tail.suspends => statements.len(),
             _ => statements.iter().rposition(Stmt::suspends).unwrap_or(0),
         };
         let mut out = Vec::new();
@@ -241,8 +235,8 @@ impl Lowering<'_> {
                 _ => self.statement(&mut out, statement),
             }
         }
-        if let Some(tail) = tail {
-            self.lower(&mut out, tail, destination);
+        if let Some((tail, how)) = tail {
+            self.tail(&mut out, tail, how, destination);
         }
         out
     }
@@ -331,7 +325,7 @@ impl Lowering<'_> {
 
     /// Evaluates all of `expr` into `destination`.
     fn lower(&mut self, out: &mut Out, expr: Expr, destination: Destination) {
-        if !expr.suspends {
+        if !expr.suspends && !matches!(expr.kind, Kind::Block(Block { is_body: true, .. })) {
             return out.push(self.deliver(expr, destination));
         }
         match expr.kind {
@@ -340,7 +334,7 @@ impl Lowering<'_> {
                 self.suspend(out, suspension, expr.span);
                 self.deliver_unit(out, destination);
             }
-            Kind::If { .. } | Kind::Lazy { .. } => self.branch(out, expr, destination),
+            Kind::If { .. } | Kind::Lazy { .. } => self.scoped(out, |this, out| this.branch(out, expr, destination)),
             Kind::Match { .. } => self.scoped(out, |this, out| this.choice(out, expr, destination)),
             Kind::Loop { .. } => self.any_loop(out, expr, destination),
             _ => self.scoped(out, |this, out| {
@@ -353,7 +347,9 @@ impl Lowering<'_> {
     fn suspend(&mut self, out: &mut Out, mut suspension: Suspension, span: Span) {
         let ty = self.function.yields.as_ref().filter(|_| !suspension.is_call);
         self.scoped(out, |this, out| {
+            let outer = std::mem::take(&mut this.ends_early);
             *suspension.operand = this.evaluate(out, suspension.operand.take(), ty, false);
+            this.ends_early = outer;
             if suspension.is_call {
                 this.lend(&mut suspension);
             }

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::Lowering;
-use crate::ir::{Access, Expr, Kind, MacroKind, Op, Requirement, Shape};
+use crate::ir::{Access, Block, Expr, Kind, MacroKind, Op, Requirement, Shape};
 use crate::syntax::tokens::near;
 
 /// How a path that is not a local is spelled.
@@ -84,7 +84,7 @@ impl Lowering<'_> {
                 shape: Shape::Macro(MacroKind::Unknown | MacroKind::Declaring), ..
             }) => {
                 let message = "this macro may make temporaries, which would have to last through a \
-                               suspension: put it in braces, or its value in a `let` before this";
+                               suspension: put its value in a `let` before this, or end it with `;`";
                 self.error(expr.span, message);
             }
             Kind::Op(Op { shape: Shape::Macro(_), .. }) => {}
@@ -99,8 +99,11 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Kind::Try(operand) | Kind::Match { scrutinee: operand, .. } => {
+            Kind::Try(operand) | Kind::Match { scrutinee: operand, .. } | Kind::Let(_, operand) => {
                 self.check_hidden_temporaries(operand);
+            }
+            Kind::Block(Block { tail: Some(tail), is_written: true, .. }) if self.is_old_edition => {
+                self.check_hidden_temporaries(tail);
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ use quote::{quote, quote_spanned};
 
 use super::obligations::check_path;
 use super::{Destination, Lowering, Out, literal, wrapped};
-use crate::ir::{Access, Expr, Kind, Let, LocalId, Op, Points, Requirement, Role, Shape, Stmt};
+use crate::ir::{Access, Block, Expr, Kind, Let, LocalId, Op, Points, Requirement, Role, Shape, Stmt};
 
 pub fn reference(unique: bool, place: Expr) -> Expr {
     let (access, mutability) =
@@ -77,16 +77,18 @@ impl Lowering<'_> {
                 match expr.kind {
                     // The temporaries of a scrutinee last as long as the statement.
                     Kind::Match { .. } => self.choice(out, expr, Destination::Local(local)),
+                    _ if self.is_old_edition => self.lingering(out, expr, Destination::Local(local)),
                     _ => self.lower(out, expr, Destination::Local(local)),
                 }
-                return wrapped(
-                    Access::Value,
-                    self.var(local),
-                    |value| quote!(co_rt::identity(#value)),
-                );
+                return self.value_of(local);
             }
         };
         Expr::new(kind, span)
+    }
+
+    /// The value of a hidden local, as opposed to its place.
+    fn value_of(&self, local: LocalId) -> Expr {
+        wrapped(Access::Value, self.var(local), |value| quote!(co_rt::identity(#value)))
     }
 
     fn operation(
@@ -264,8 +266,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// A temporary outlives the operands that are waiting, so it is declared before them.
     fn temporary(&mut self, out: &mut Out, value: Expr) -> LocalId {
+        let local = if self.first_waiting(out).is_none() || self.program.is_plain(&value) {
+            self.store(out, "temporary", Role::Temporary, value)
+        } else {
+            let local = self.new_local("temporary", Role::Temporary, value.span);
+            self.declare_temporary(out, local);
+            out.push(Stmt::of(self.assignment(local, value)));
+            local
+        };
+        out.extend(self.ends_early.then(|| Stmt::Require(Requirement::EndsEarly, self.var(local))));
+        local
+    }
+
+    /// A temporary outlives the operands that are waiting, so it is declared before them.
+    pub(super) fn declare_temporary(&self, out: &mut Out, local: LocalId) {
+        let declaration = Stmt::Let(Box::new(Let::new(self.name(local), None, None)));
+        out.insert(self.first_waiting(out).unwrap_or(out.len()), declaration);
+    }
+
+    fn first_waiting(&self, out: &Out) -> Option<usize> {
         let declared = |statement: &Stmt| match statement {
             Stmt::Let(this) => {
                 this.pattern.locals().next().map(|local| &self.program.locals[local])
@@ -281,13 +301,7 @@ impl Lowering<'_> {
         let waiting = out[start..]
             .iter()
             .position(|statement| declared(statement).is_some_and(|local| !local.plain));
-        let Some(waiting) = waiting.filter(|_| !self.program.is_plain(&value)) else {
-            return self.store(out, "temporary", Role::Temporary, value);
-        };
-        let local = self.new_local("temporary", Role::Temporary, value.span);
-        out.insert(start + waiting, Stmt::Let(Box::new(Let::new(self.name(local), None, None))));
-        out.push(Stmt::of(self.assignment(local, value)));
-        local
+        waiting.map(|waiting| start + waiting)
     }
 
     fn is_temporary(&self, access: Access, operand: &Expr) -> bool {
@@ -313,6 +327,15 @@ impl Lowering<'_> {
                 self.has_temporaries(scrutinee)
                     || self.outlasts_match(scrutinee, arms.iter().map(|arm| &arm.pattern))
             }
+            Kind::Let(pattern, scrutinee) => {
+                self.has_temporaries(scrutinee) || self.outlasts_match(scrutinee, [pattern].into_iter())
+            }
+            Kind::If { condition, .. } => {
+                self.is_old_edition && condition.has_let() && self.has_temporaries(condition)
+            }
+            Kind::Block(Block { tail: Some(tail), is_written: true, .. }) => {
+                self.is_old_edition && self.has_temporaries(tail)
+            }
             _ => false,
         }
     }
@@ -331,7 +354,13 @@ impl Lowering<'_> {
         }
         match &mut expr.kind {
             Kind::Try(operand) => self.expose(out, operand),
-            Kind::Match { scrutinee, .. } => self.materialise(out, scrutinee),
+            Kind::Match { scrutinee, .. } | Kind::Let(_, scrutinee) => self.materialise(out, scrutinee),
+            Kind::If { condition, .. } if !self.function.uses_serde() || self.ends_early => self.expose(out, condition),
+            Kind::If { .. } | Kind::Block(_) => {
+                let local = self.reserve(out, None, expr.span);
+                self.lingering(out, expr.take(), Destination::Local(local));
+                *expr = self.value_of(local);
+            }
             Kind::Op(Op { shape: Shape::Paren, operands, .. }) => {
                 self.expose(out, &mut operands[0].1)
             }

@@ -22,7 +22,9 @@ impl Planner<'_, '_> {
         }
         for piece in inside {
             let variant = &mut self.layout.variants[piece];
-            (variant.is_inside, variant.in_place) = (true, true);
+            // In place they would drop last of all.
+            let is_outlasted = self.program.has_lingering_tail && self.graph.pieces[piece].ends;
+            (variant.is_inside, variant.in_place) = (true, !is_outlasted);
         }
         self.layout.residents = residents;
     }
@@ -70,7 +72,11 @@ impl Planner<'_, '_> {
             .take_while(|(_, scope)| scope.nodes.start < self.cuts[1])
         {
             let local = &program.locals[scope.local];
-            if scope.block != program.body.id
+            // A temporary of the tail that is stored has to drop after the locals.
+            if local.role == Role::Temporary && program.has_lingering_tail && !scope.initialised && self.is_ever_stored(scope) {
+                break;
+            }
+            if !graph.outermost.contains(&scope.block)
                 || local.role == Role::Lent
                 || local.plain && !local.maybe_large
                 || local.view.is_some()
@@ -103,6 +109,15 @@ impl Planner<'_, '_> {
             .is_some()
         {}
         residents
+    }
+
+    fn is_ever_stored(&self, scope: &Scope) -> bool {
+        let fate = self.fate(scope, false);
+        let is_stored = |&cut: &usize| {
+            let is_resting = self.graph.pieces[self.graph.nodes[cut].piece].origin.is_resting();
+            is_resting && fate.status(cut).is_some_and(|status| *status != Status::default())
+        };
+        !self.function.uses_serde() && self.cuts_in(scope).iter().any(is_stored)
     }
 
     /// A piece takes the residents out of the enum unless a `&mut` to each is sure to do as well.

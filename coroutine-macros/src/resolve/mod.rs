@@ -46,6 +46,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         has_unknown_macro: false,
         has_pointers,
         has_defer: false,
+        has_lingering_tail: false,
         subscribes: false,
     };
     let mut resolver = Resolver {
@@ -76,12 +77,13 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
             .for_each(|local| resolver.program.locals[local].is_callback = true);
         statements.push(Stmt::Let(Box::new(declaration)));
     }
-    let Expr { kind: Kind::Block(mut block), span, .. } = resolver.block(body) else {
-        unreachable!()
-    };
-    resolver.program.result = block.tail.as_ref().and_then(|tail| tail.local());
-    statements.append(&mut block.statements);
-    resolver.program.body = Expr::new(Kind::Block(Block { statements, ..block }), span);
+    let mut body = resolver.block(body);
+    if let Kind::Block(block) = &mut body.kind {
+        resolver.program.result = block.tail.as_ref().and_then(|tail| tail.local());
+        block.is_body = true;
+    }
+    let (span, tail) = (body.span, Some(Box::new(body)));
+    resolver.program.body = Expr::new(Kind::Block(Block { statements, tail, ..Block::default() }), span);
     resolver.program
 }
 
@@ -272,7 +274,7 @@ impl Resolver<'_> {
         self.depth += 1;
         let mut result = self.scoped(|this| {
             let items = this.declare_items(&block);
-            let mut result = Block::default();
+            let mut result = Block { is_written: true, ..Block::default() };
             let (count, outer) = (block.stmts.len(), this.site);
             let heads = if this.tracks_site { sites::heads(&block.stmts) } else { Vec::new() };
             for (index, statement) in block.stmts.into_iter().enumerate() {

@@ -3,6 +3,7 @@
 pub mod callbacks;
 pub mod cfg;
 pub mod container;
+pub mod edition;
 pub mod fingerprint;
 pub mod known;
 pub mod limits;

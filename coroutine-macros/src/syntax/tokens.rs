@@ -170,6 +170,11 @@ pub fn hygiene(span: Span) -> Option<u32> {
     format!("{span:?}").strip_prefix('#')?.split(' ').next()?.parse().ok()
 }
 
+/// Whether the macro runs in the compiler, rather than in an editor or a unit test.
+pub fn is_in_rustc() -> bool {
+    hygiene(Span::call_site()).is_some()
+}
+
 pub fn upper_camel_case(name: &str) -> String {
     let capitalise = |word: &str| {
         let mut chars = word.chars();

@@ -31,6 +31,9 @@ macro_rules! __meets {
     (@outlives_parent $probe:ident) => {
         $probe.is_shared_reference()
     };
+    (@ends_early $probe:ident) => {
+        $probe.is_drop().negated().or($probe.is_clone())
+    };
     (@no_destructor $probe:ident) => {
         $probe.is_drop().negated()
     };
@@ -90,6 +93,9 @@ pub mod holds {
         lent_closure: LentClosure,
             "this closure cannot be lent to the child, and the machine cannot hold it",
             "a closure is lent to an `impl Fn` or `impl FnMut` parameter of a coroutine that is called by its own name and only calls it, if what it takes by value is `Copy` and not `mut`; otherwise remove `move`, keep what it needs in the world, use `tween!`, or pass an enum";
+        ends_early: EndsEarly,
+            "this temporary has a destructor, and in a coroutine that is saved it would drop as in edition 2024",
+            "give it a name, in a `let` before this";
         fixed_key: FixedKey,
             "this borrow would have to be looked up again after the suspension, by a key that could be changed through a `&mut`",
             "look it up by a copy of the key, in a `let` of its own";

@@ -4,8 +4,11 @@ mod statements;
 
 use fastrand::Rng;
 
+pub const EDITIONS: [&str; 3] = ["2024", "2021", "2018"];
+
 pub struct Program {
     pub seed: u64,
+    pub edition: &'static str,
     /// A gameplay coroutine, which may `defer!`, rather than a generator.
     is_script: bool,
     body: String,
@@ -14,7 +17,9 @@ pub struct Program {
 impl Program {
     pub fn new(seed: u64) -> Self {
         let is_script = seed.is_multiple_of(3);
+        let edition = EDITIONS[[0, 1, 0, 2, 0, 1][(seed / 3 % 6) as usize]];
         let mut writer = Writer {
+            has_chains: edition == "2024",
             rng: Rng::with_seed(seed),
             is_script,
             variables: Vec::new(),
@@ -26,11 +31,11 @@ impl Program {
         writer.declare("second".into(), Type::Guard);
         writer.declare("n".into(), Type::Number);
         let (statements, tail) = (writer.statements(7), writer.number());
-        Self { seed, is_script, body: format!("{statements} ({tail})") }
+        Self { seed, edition, is_script, body: format!("{statements} ({tail})") }
     }
 
     pub fn may_be_refused(&self) -> bool {
-        self.body.contains("_got = fake.as_ref()") || self.body.contains("&fake[1]")
+        self.body.contains("_got = fake.as_ref()") || self.body.contains("&fake[1]") || self.edition == "2018" && self.body.contains("move|| pair.1")
     }
 
     const PARAMETERS: &str = "mut first: Guard, mut second: Guard, mut n: i32";
@@ -82,6 +87,7 @@ struct Variable {
 struct Writer {
     rng: Rng,
     is_script: bool,
+    has_chains: bool,
     variables: Vec<Variable>,
     loops: Vec<String>,
     count: i32,
@@ -168,7 +174,7 @@ impl Writer {
     }
 
     fn number(&mut self) -> String {
-        let kinds = if self.fuel == 0 { 8 } else { 26 };
+        let kinds = if self.fuel == 0 { 8 } else { 27 };
         let kind = self.rng.u8(..kinds);
         self.fuel = self.fuel.saturating_sub(u32::from(kind >= 8));
         self.number_of(kind).unwrap_or_else(|| format!("mark({})", self.id()))
@@ -213,6 +219,10 @@ impl Writer {
                 self.id(),
                 self.number()
             ),
+            22 => {
+                let (id, then, otherwise) = (self.id(), self.valued_block(), self.valued_block());
+                format!("(if let Some(_) = Guard({id}).find() {then} else {otherwise})")
+            }
             _ => {
                 let prefix = if self.is_script { "script_" } else { "" };
                 let call = self.loan()?;

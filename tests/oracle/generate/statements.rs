@@ -162,7 +162,8 @@ impl Writer {
             }
             11 | 12 => self.choice(Self::block),
             13 => {
-                let (maybe, link) = (self.value(Type::Maybe), self.rng.choice(["", " && flip()"])?);
+                let (maybe, link) = (self.value(Type::Maybe), if self.has_chains && self.rng.bool() { " && flip()" } else { "" });
+                let maybe = if self.rng.u8(..3) == 0 { format!("Guard({}).pass({maybe})", self.id()) } else { maybe };
                 let then = self.scoped(|this| {
                     format!(
                         "Some(mut {}) = {maybe}{link} {}",

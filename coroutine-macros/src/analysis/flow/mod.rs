@@ -145,6 +145,8 @@ pub struct Meeting {
 
 #[derive(Default)]
 pub struct Graph<'a> {
+    /// The blocks of the parameters and of the body.
+    pub outermost: Vec<NodeId>,
     pub nodes: Vec<Node<'a>>,
     pub pieces: Vec<Piece<'a>>,
     pub scopes: Vec<Scope>,

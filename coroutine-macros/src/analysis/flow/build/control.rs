@@ -186,6 +186,7 @@ impl<'a> Builder<'a> {
         let outer =
             (std::mem::replace(&mut self.block, expr.id), self.open.len(), self.items.len());
         let mut previous = self.current_piece();
+        self.graph.outermost.extend(block.is_body.then_some(expr.id));
         for (index, statement) in block.statements.iter().enumerate() {
             if expr.suspends {
                 self.begin_statement(statement, (expr.id, index), previous, expr.span);

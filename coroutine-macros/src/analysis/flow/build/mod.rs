@@ -14,7 +14,7 @@ use crate::ir::{Expr, Jump, LocalId, NodeId, Points, Program};
 pub fn build(program: &Program, is_saved: bool) -> Graph<'_> {
     let mut builder = Builder {
         program,
-        graph: Graph::default(),
+        graph: Graph { outermost: vec![program.body.id], ..Graph::default() },
         tips: Vec::new(),
         piece: 0,
         open: Vec::new(),
