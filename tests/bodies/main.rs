@@ -114,6 +114,7 @@ macro_rules! same {
 }
 
 mod borrows;
+mod chosen;
 mod closures;
 mod collections;
 mod expressions;

@@ -55,7 +55,7 @@ fn machines_clone_compare_hash_and_print() {
     assert!(copy != machine);
     assert_eq!(
         format!("{machine:?}"),
-        format!("count at {}:14, Yield1 {{ cursor: (1..5,) }}", file!())
+        format!("count at {}:14, Number {{ cursor: (1..5,) }}", file!())
     );
 }
 

@@ -87,20 +87,24 @@ impl Tally {
         self.valid += expected.len();
         self.accepted += actual.len();
         for program in programs {
-            let (size, log) = match (expected.contains_key(&program.seed), actual.get(&program.seed)) {
-                (_, Some(ours)) => ours,
-                (is_valid, None) => {
-                    self.rightly_refused += usize::from(is_valid && program.may_be_refused());
-                    continue;
-                }
-            };
+            let (size, log) =
+                match (expected.contains_key(&program.seed), actual.get(&program.seed)) {
+                    (_, Some(ours)) => ours,
+                    (is_valid, None) => {
+                        self.rightly_refused += usize::from(is_valid && program.may_be_refused());
+                        continue;
+                    }
+                };
             let wanted = expected.get(&program.seed);
             let (limit, wanted) = wanted.map_or((0, "a compile error"), |(size, log)| (*size, log));
             self.larger.extend((*size > limit).then_some((program.seed, *size, limit)));
             if wanted != log {
                 let line = wanted.lines().zip(log.lines()).find(|(wanted, got)| wanted != got);
                 let Program { seed, edition, .. } = program;
-                println!("seed {seed}, {edition}: {}\n(rustc, ours): {line:#?}", program.as_coroutine());
+                println!(
+                    "seed {seed}, {edition}: {}\n(rustc, ours): {line:#?}",
+                    program.as_coroutine()
+                );
                 self.different.push(*seed);
             }
         }

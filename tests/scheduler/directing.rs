@@ -170,3 +170,18 @@ fn with_no_handler_a_panic_in_a_start_unwinds_through_the_starter() {
     assert!(catch_unwind(AssertUnwindSafe(|| rig.run(1))).is_err());
     assert_eq!((rig.run(2), rig.scheduler.len()), ("2:sibling 3:other".into(), 0));
 }
+
+#[test]
+fn a_tween_finds_the_frame_under_a_local_of_its_name() {
+    #[co::coroutine]
+    fn blink(#[context] shown: &mut Vec<(u8, f32)>, #[frame] frame: &mut Frame<Vec<(u8, f32)>>) {
+        _ = frame.delta();
+        for frame in 0..2 {
+            tween!(Wait::frames(1), |t| shown.push((frame, t)));
+        }
+    }
+    let (mut scheduler, mut shown) = (Scheduler::new(), Vec::new());
+    scheduler.spawn(blink());
+    (0..3).for_each(|_| scheduler.tick(&mut shown, std::time::Duration::ZERO));
+    assert_eq!(shown, [(0, 0.0), (0, 1.0), (1, 0.0), (1, 1.0)]);
+}

@@ -29,10 +29,10 @@ fn it_shows_the_stack_the_waits_and_the_locals() {
         "#1 \"guard\\n1\" of Owner(7), {size} bytes, paused\n\
          └─ brain at {file}:15\n   \
             └─ race\n      \
-               ├─ walk at {file}:9, waits 0.700 s: Yield1 {{ steps: 3 }}\n      \
+               ├─ walk at {file}:9, waits 0.700 s: Seconds {{ steps: 3 }}\n      \
                └─ wait, waits for Signal(1)\n\
          #2, 2 bytes\n\
-         └─ walk at {file}:9, waits 0.500 s: Yield1 {{ steps: 9 }}\n"
+         └─ walk at {file}:9, waits 0.500 s: Seconds {{ steps: 9 }}\n"
     );
     assert_eq!(rig.scheduler.inspect().to_string(), expected);
     let report = &rig.scheduler.inspect_only(Owner(7)).0[0];
@@ -49,9 +49,9 @@ fn a_diagram_escapes_the_users_text() {
     }
     let line = line!() - 4;
     let expected = format!(
-        "stateDiagram-v2\n    state \"talk\" as Start\n    [*] --> Start\n    Start --> Loop1\n    \
-         state \"Loop1, line {line}\" as Loop1\n    Loop1 --> Yield1\n    \
-         state \"Yield1, line {}#58;#32;#34;a#32;#45;#45;#62;#32;b#59;#92;#34;#60;i#62;#34;\" as Yield1\n    Yield1 --> Loop1\n",
+        "stateDiagram-v2\n    state \"talk\" as s0\n    [*] --> s0\n    s0 --> s1\n    \
+         state \"YieldLoop, line {line}\" as s1\n    s1 --> s2\n    \
+         state \"Yield, line {}#58;#32;#34;a#32;#45;#45;#62;#32;b#59;#92;#34;#60;i#62;#34;\" as s2\n    s2 --> s1\n",
         line + 1
     );
     assert_eq!(talk().diagram().unwrap(), expected);

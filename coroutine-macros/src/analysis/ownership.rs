@@ -8,7 +8,7 @@
 
 use proc_macro2::Ident;
 
-use crate::analysis::flow::{Event, Graph, Origin, Scope, Use};
+use crate::analysis::flow::{Edge, Event, Graph, Node, Origin, Scope, Use};
 use crate::ir::pattern::Pattern;
 use crate::ir::{Local, Role};
 use crate::syntax::known::{BORROWERS, CONVERSIONS, lists};
@@ -120,6 +120,26 @@ impl<'a> Fate<'a> {
 
     pub fn may_drop(&self) -> bool {
         !self.statuses.is_empty()
+    }
+
+    /// Whether it would have to move into a slot where no statement can be added.
+    pub fn is_moved_inside_a_condition(&self, graph: &Graph) -> bool {
+        let is_held = |node| self.status(node).map(|status| status.held.is_some());
+        let cannot_be_filled = |&edge: &usize| {
+            matches!(graph.nodes[edge].event, Event::Edge(Edge::Inside))
+                && is_held(edge) == Some(true)
+        };
+        (self.start..self.last_exit.min(self.start + self.statuses.len())).any(|node| {
+            let Node { event, before, .. } = &graph.nodes[node];
+            matches!(event, Event::Merge)
+                && is_held(node) == Some(false)
+                && before.iter().any(cannot_be_filled)
+        })
+    }
+
+    /// Takes it to have no destructor.
+    pub fn forget_moves(&mut self) {
+        self.statuses.clear();
     }
 
     pub fn slot(&self, doubt: Doubt) -> Option<usize> {

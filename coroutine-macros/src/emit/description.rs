@@ -1,12 +1,13 @@
 //! The table and the methods that describe the enum to the runtime.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::saved_names::SavedNames;
-use super::state::State;
+use super::state::{Field, State};
 use crate::analysis::flow::{Event, Graph, Origin, Use};
 use crate::ir::{Program, Suspension};
+use crate::plan::Restore;
 use crate::syntax::known::lists;
 use crate::syntax::signature::Function;
 use crate::syntax::tokens::hygienic;
@@ -54,7 +55,26 @@ impl State {
         let child_of = |piece: usize| {
             self.variants[piece].child.as_ref().filter(|_| function.yields.is_none())
         };
+        let tween_of = |piece: usize| {
+            let ty = |field: &Field| {
+                program.locals[graph.scopes[field.scope].local].ty.to_token_stream()
+            };
+            let is_tween =
+                |field: &&Field| ty(field).to_string() == quote!(co_rt::Tween).to_string();
+            self.variants[piece]
+                .fields
+                .iter()
+                .filter(|field| field.restore == Restore::Saved)
+                .find(is_tween)
+        };
+        let tweens = resting.clone().filter_map(tween_of).map(|field| &field.ty);
+        let mut bounds: Vec<_> =
+            tweens.map(|ty| quote!(#ty: ::core::borrow::Borrow<co_rt::Tween>)).collect();
         let positions = resting.map(|piece| {
+            if let Some(Field { name, .. }) = tween_of(piece) {
+                let (pattern, index) = (self.peek_with(piece, None, &quote!(), &quote!(#name,)), syn::Index::from(piece));
+                return quote!(#pattern => co_rt::Tweening(#index, ::core::borrow::Borrow::borrow(#name)),);
+            }
             let pattern = self.peek(piece, child_of(piece).map(|_| &child));
             let index = syn::Index::from(piece);
             match graph.pieces[piece].origin {
@@ -70,7 +90,6 @@ impl State {
         let children: Vec<_> =
             (0..self.variants.len()).filter_map(child_of).map(|it| &it.ty).collect();
         let mut methods = Vec::new();
-        let mut bounds = Vec::new();
         if function.derives("Clone") {
             bounds.push(quote!(Self: co_rt::derived::Clone));
             methods.push(quote!(
@@ -129,7 +148,7 @@ fn tree(children: &[&Ident]) -> TokenStream {
 fn uses_frame(program: &Program, graph: &Graph) -> bool {
     // A procedural macro can name it unseen.
     program.frame.is_some() && program.has_unknown_macro
-        || program.subscribes
+        || program.uses_frame
         || graph.nodes.iter().any(|node| match node.event {
             Event::Use { how: Use::Method(name, 0), .. }
                 if lists("delta delta_secs real_delta", name) =>

@@ -1,6 +1,8 @@
 //! Prints the names and the declarations of locals.
 
-use proc_macro2::TokenStream;
+use std::collections::BTreeMap;
+
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Pat;
 
@@ -9,6 +11,7 @@ use crate::analysis::flow::{Event, Use};
 use crate::ir::pattern::{self, Pattern};
 use crate::ir::{Branch, Let, Local, LocalId, Role};
 use crate::plan::ScopeId;
+use crate::syntax::known::{SCALARS, lists};
 use crate::syntax::tokens::{self, hygienic};
 
 impl<'a> Emitter<'a> {
@@ -123,6 +126,7 @@ impl<'a> Emitter<'a> {
         let mut code = self.take_parts(pattern).unwrap_or_default();
         if let Some(&(scope, slot)) = self.layout.splits.get(&pattern.id) {
             let (place, opened) = (self.place(scope), hygienic("opened"));
+            code.extend(pattern.variant_checks());
             for pat in pattern.opened_types(&opened) {
                 code.extend(quote_spanned! {tokens::near(self.local(scope).name.span())=>
                     co_rt::types_only! { if let #pat = #place { co_rt::require!(no_destructor, #opened); } }
@@ -166,8 +170,12 @@ impl<'a> Emitter<'a> {
     /// A local that is taken for a reference is let go of at a cut, so it must have no destructor.
     fn check_guess(&self, scope: ScopeId) -> Option<TokenStream> {
         let Local { name, is_guessed, .. } = self.local(scope);
+        let span = tokens::near(name.span());
+        if self.layout.untraced.contains(&scope) {
+            return Some(quote_spanned!(span=> co_rt::require!(moved_in_condition, #name);));
+        }
         (*is_guessed && self.graph.is_cut(&self.graph.scopes[scope]))
-            .then(|| quote_spanned!(tokens::near(name.span())=> co_rt::only_borrows!(#name);))
+            .then(|| quote_spanned!(span=> co_rt::only_borrows!(#name);))
     }
 
     /// Hygiene lets a macro name the variable that was visible where it was defined.
@@ -175,6 +183,12 @@ impl<'a> Emitter<'a> {
         let (alias, name) =
             (self.layout.carried.get(&scope)?.alias.as_ref()?, &self.local(scope).name);
         Some(quote!(macro_rules! #alias { () => { #name }; }))
+    }
+
+    /// A macro that names the frame, if our own code needs that where it is shadowed.
+    pub(super) fn frame_alias(&self) -> Option<Ident> {
+        let is_shadowed = self.program.locals[self.program.frame?].shadowed;
+        (is_shadowed && self.program.uses_frame).then(|| hygienic("shadowed_frame_parameter"))
     }
 
     /// Gives a variable that several pieces declare the same type in all.
@@ -188,6 +202,18 @@ impl<'a> Emitter<'a> {
             }
             None => quote!(co_rt::types_only! { co_rt::same_type(&#result, &#name); }),
         })
+    }
+
+    /// Has rustc confirm the names of the primitive types whose locals some variant leaves out.
+    pub(super) fn scalar_checks(&self) -> Option<TokenStream> {
+        let mut names = BTreeMap::new();
+        for &scope in &self.layout.left_out {
+            tokens::each_ident(self.local(scope).ty.to_token_stream(), &mut |name| {
+                names.extend(lists(SCALARS, name).then(|| (name.to_string(), name.clone())));
+            });
+        }
+        let types = names.values();
+        (!names.is_empty()).then(|| quote!(let _: co_rt::standard::Primitives<(#(#types,)*)>;))
     }
 
     pub(super) fn witnesses(&self) -> TokenStream {

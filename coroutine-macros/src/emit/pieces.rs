@@ -140,9 +140,13 @@ impl Emitter<'_> {
         // With the user's span the block has the user's edition, and would be warned of if needless.
         let mut lines = std::mem::take(code);
         let declares = |line: &Line| matches!(line, Line::Code(_));
-let span = if lines.iter().any(declares) { braces } else { near(braces) };
+        let span = if lines.iter().any(declares) { braces } else { near(braces) };
         lines.push(Line::Code(Code { end: End::MayDiverge, ..tail }));
-        code.push(Line::Block(lines::Block { around: Some(around), span, ..lines::Block::of(lines) }));
+        code.push(Line::Block(lines::Block {
+            around: Some(around),
+            span,
+            ..lines::Block::of(lines)
+        }));
     }
 
     fn cut_statement(&mut self, statement: &Stmt) -> Parts {
@@ -262,7 +266,9 @@ let span = if lines.iter().any(declares) { braces } else { near(braces) };
         for (_, code) in parts.iter_mut().filter(|_| !block.transparent) {
             let label =
                 block.target.map(Jump::Break).map(|jump| (Target::Of(jump), self.label(jump)));
-            let around = block.unsafety.map(|word| Template::default().tokens(quote!(#[allow(unused_unsafe)] #word)).operand(0));
+            let around = block.unsafety.map(|word| {
+                Template::default().tokens(quote!(#[allow(unused_unsafe)] #word)).operand(0)
+            });
             let whole = lines::Block::of(std::mem::take(code));
             code.push(Line::Block(lines::Block { label, around, span: near(expr.span), ..whole }));
         }

@@ -58,6 +58,10 @@ impl Emitter<'_> {
                 quote!((*#name))
             }
             Kind::Var(_, name) => name.to_token_stream(),
+            Kind::Op(op) if op.shape == Shape::Frame => match self.frame_alias() {
+                Some(alias) => quote!(#alias!()),
+                None => self.function.frame_name().into_token_stream(),
+            },
             Kind::Op(op) => {
                 let parts: Vec<_> =
                     op.operands.iter().map(|(_, operand)| self.expr(operand)).collect();

@@ -1,7 +1,7 @@
 //! Prints what fills and empties the slots of locals that are kept only until they drop.
 
 use super::Emitter;
-use crate::analysis::flow::{Edge, Use};
+use crate::analysis::flow::{Edge, Event, Use};
 use crate::analysis::ownership::Doubt;
 use crate::ir::Expr;
 use crate::plan::ScopeId;
@@ -14,9 +14,11 @@ use crate::syntax::known::{ITERATOR_CONSUMERS, WRAPPER_CONSUMERS, lists};
 impl Emitter<'_> {
     /// Which of the buffers that only the allocator can miss are kept all the same. Keeping one is a
     /// use of it, which fails if it has been moved unseen or holds a borrow that has ended.
-    fn buffer_test(&self, scope: ScopeId, doubt: Doubt) -> Option<TokenStream> {
-        let is_doubtful = matches!(doubt, Doubt::Method(..))
-            || self.uses(scope).any(|(_, how)| matches!(how, Use::Unclear));
+    fn buffer_test(&self, scope: ScopeId) -> Option<TokenStream> {
+        let is_whole =
+            |node: usize| matches!(self.graph.nodes[node].event, Event::Use { whole: true, .. });
+        let is_doubtful =
+            self.uses(scope).any(|(node, how)| matches!(how, Use::Unclear) && is_whole(node));
         match (self.program.has_pointers, is_doubtful, self.graph.scopes[scope].may_borrow) {
             _ if self.local(scope).closure.is_some() => None,
             (true, ..) | (false, false, false) => Some(quote!(, retain is_buffer)),
@@ -41,11 +43,12 @@ impl Emitter<'_> {
         let sort = match (self.local(scope).closure, self.graph.scopes[scope].may_borrow) {
             (Some(true), _) => quote!(always),
             (Some(false), _) => quote!(never),
+            (None, true) if self.local(scope).holds_borrow => quote!(never),
             (None, true) => quote!(maybe_borrowing),
             (None, false) => quote!(owned),
         };
         let doubt = self.layout.carried[&scope].doubts[slot];
-        let retain = self.buffer_test(scope, doubt);
+        let retain = self.buffer_test(scope);
         match doubt {
             Doubt::None => quote_spanned!(span=> co_rt::keep!(#sort #place #retain)),
             Doubt::Leftovers(pattern) => {

@@ -65,7 +65,11 @@ impl Emitter<'_> {
         let input = self.function.sent().map(|_| quote!(let mut #input = co_rt::Some(#input);));
         let round = self.has_rounds().then(|| quote!(let mut #is_first = true;));
         let world = self.world_in_a_local();
-        quote!(#input #world #witnesses #round #step)
+        let scalars = self.scalar_checks();
+        let frame = self.function.frame_name();
+        let alias =
+            self.frame_alias().map(|alias| quote!(macro_rules! #alias { () => { #frame }; }));
+        quote!(#scalars #alias #input #world #witnesses #round #step)
     }
 
     fn has_rounds(&self) -> bool {

@@ -13,6 +13,7 @@ mod requirement;
 mod template;
 mod walk;
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 pub use ids::{LocalId, NodeId, StatementId, TargetId};
@@ -42,13 +43,16 @@ pub struct Program {
     pub hoisted: Vec<TokenStream>,
     /// Names in patterns that are spelled as constants, and may yet be bindings.
     pub capitals: Vec<Ident>,
+    /// For the name of each standard macro: an item that has rustc confirm it.
+    pub macro_checks: HashMap<String, TokenStream>,
     pub has_unknown_macro: bool,
     /// It has `unsafe` code or speaks of raw pointers.
     pub has_pointers: bool,
     pub has_defer: bool,
     /// Temporaries of the function's tail drop after its locals.
     pub has_lingering_tail: bool,
-    pub subscribes: bool,
+    /// One of our macros does more with the frame than to read the delta.
+    pub uses_frame: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -86,6 +90,8 @@ pub struct Local {
     pub plain: bool,
     /// That follows only from the name of a method, so rustc has to confirm it.
     pub is_guessed: bool,
+    /// It is a struct with a `&mut` to another local in it.
+    pub holds_borrow: bool,
     pub maybe_large: bool,
     pub is_long_array: bool,
     pub points: Points,
@@ -93,6 +99,10 @@ pub struct Local {
     pub mentions: usize,
     /// The number of its last mention, among those of all locals in source order.
     pub last_mention: usize,
+    /// It may be mentioned after a suspension that follows its declaration.
+    pub outlasts_suspension: bool,
+    /// The locals that are declared in its initial value begin at this one.
+    pub first_inner: LocalId,
     /// Its declaration names a standard collection.
     pub is_collection: bool,
     /// It is a reference parameter, which a parent may lend at each resume: its position.
@@ -116,12 +126,15 @@ impl Local {
             ty: None,
             plain: false,
             is_guessed: false,
+            holds_borrow: false,
             maybe_large: false,
             is_long_array: false,
             points: Points::Unknown,
             shadowed: false,
             mentions: 0,
             last_mention: 0,
+            outlasts_suspension: false,
+            first_inner: 0,
             is_collection: false,
             loan: None,
             view: None,
@@ -213,6 +226,8 @@ pub enum Shape {
     Intercepted,
     /// Whether the coroutine was resumed only to be stopped.
     IsStopping,
+    /// The frame, for one of our macros. A local may have hidden its name.
+    Frame,
     Other,
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Ident, Span};
-use quote::ToTokens;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Pat, PatIdent, parse_quote};
 
 use super::ids::{LocalId, NodeId};
 use crate::syntax::known::{VARIANTS, lists};
+use crate::syntax::tokens::near;
 
 #[derive(Clone)]
 pub struct Pattern {
@@ -165,6 +166,25 @@ impl Pattern {
             }
             _ => false,
         }
+    }
+
+    /// Statements that fail if `Some`, `Ok` or `Err` is a variant of the user's, whose enum might have
+    /// a destructor.
+    pub fn variant_checks(&self) -> TokenStream {
+        let mut checks = TokenStream::new();
+        walk(&mut self.pat.clone(), &mut |part| {
+            let name = match part {
+                Pat::TupleStruct(variant) => variant.path.get_ident(),
+                Pat::Ident(unit) if self.bindings.is_empty() => Some(&unit.ident),
+                _ => None,
+            };
+            if let Some(name) = name.filter(|name| lists(VARIANTS, name)) {
+                checks.extend(
+                    quote_spanned!(near(name.span())=> let _: co_rt::standard::#name = #name;),
+                );
+            }
+        });
+        checks
     }
 
     pub fn effect(&self) -> Effect {

@@ -13,6 +13,8 @@ pub enum Requirement {
     Standard,
     /// This is one of the standard library's iterator adaptors.
     StandardAdaptor,
+    /// This is the standard library's iterator over a collection.
+    StandardIterator,
     /// This `base, index` is a position in a sequence or a key of a map, so no `Index` of the
     /// user's applies.
     Position,
@@ -43,6 +45,7 @@ impl Requirement {
             Self::NotDereferencedEarly => "not_dereferenced_early",
             Self::Standard => "standard",
             Self::StandardAdaptor => "standard_adaptor",
+            Self::StandardIterator => "standard_iterator",
             Self::Position => "position",
             Self::FixedKey => "fixed_key",
             Self::Unstored => "unstored",

@@ -135,6 +135,10 @@ impl Expr {
         Self::generated(Kind::Block(Block { target, statements, ..Block::default() }))
     }
 
+    pub fn frame(span: Span) -> Self {
+        Self::filled(Shape::Frame, span, Vec::new(), Template::default())
+    }
+
     pub fn jump(jump: Jump) -> Self {
         Self::generated(Kind::Jump(jump, None))
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use quote::quote;
 use syn::{Pat, Type};
 
-use super::obligations::{Spelling, all_hold, check_path, spelling};
+use super::obligations::{Spelling, all_hold, check_constructor, check_path, spelling};
 use super::{Lowering, Out, wrapped};
 use crate::ir::pattern::{self, Pattern};
 use crate::ir::{
@@ -76,6 +76,7 @@ impl Lowering<'_> {
             if is_guard || self.reference_kind(init) == Some(true) {
                 make_units_values(init);
             }
+            self.find_by_position(out, init, &[&this.pattern]);
             self.extend_temporaries(out, init, true);
             if let (Some(local), Kind::Closure(closure)) = (this.pattern.single(), &mut init.kind) {
                 self.program.locals[local].is_spent_by_call = !closure.by_move;
@@ -147,10 +148,13 @@ impl Lowering<'_> {
                 operands,
                 ..
             }) => {
-                let is_first = is_first && operands.len() == 1;
+                let (is_first, declared) = (is_first && operands.len() == 1, out.len());
                 operands
                     .iter_mut()
                     .for_each(|(_, operand)| self.extend_temporaries(out, operand, is_first));
+                if out.len() > declared {
+                    check_constructor(expr);
+                }
             }
             Kind::Block(block) => {
                 block.tail.iter_mut().for_each(|tail| self.extend_temporaries(out, tail, false))
@@ -345,7 +349,15 @@ impl Lowering<'_> {
                 source.shape(),
                 Some(Shape::List | Shape::Struct | Shape::Call { small: false, .. })
             ) || source.local().is_some_and(|moved| self.program.locals[moved].maybe_large);
+        let borrows_local = |part: &&Expr| {
+            let root = origin(part).local().map(|root| &self.program.locals[root]);
+            self.reference_kind(part) == Some(true)
+                && root.is_some_and(|root| root.points == Points::Unknown && root.mutable)
+        };
+        let holds_borrow = source.shape() == Some(&Shape::Struct)
+            && source.kind.children().iter().any(borrows_local);
         let local = &mut self.program.locals[local];
+        local.holds_borrow = holds_borrow;
         local.maybe_large |= ty.is_none() && looks_large;
         if points_at_local {
             local.points = Points::AtLocal;

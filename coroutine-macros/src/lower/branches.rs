@@ -111,8 +111,17 @@ impl Lowering<'_> {
     /// Prepares a scrutinee whose temporaries and bindings have to last through a suspension.
     pub(super) fn scrutinee(&mut self, out: &mut Out, expr: Expr, patterns: &[&Pattern]) -> Expr {
         let mut scrutinee = self.remainder(out, expr);
+        self.find_by_position(out, &mut scrutinee, patterns);
         if self.outlasts_match(&scrutinee, patterns.iter().copied()) {
             self.materialise(out, &mut scrutinee);
+        } else if !scrutinee.is_place() && !self.program.is_plain(&scrutinee) {
+            let checks = patterns.iter().map(|pattern| pattern.variant_checks());
+            out.extend(
+                checks
+                    .filter(|checks| !checks.is_empty())
+                    .take(1)
+                    .map(|checks| Stmt::Expr(Expr::verbatim(checks), None)),
+            );
         }
         self.expose(out, &mut scrutinee);
         super::obligations::check_path(Access::Value, &mut scrutinee);
@@ -131,7 +140,8 @@ impl Lowering<'_> {
         let last_suspending_guard =
             arms.iter().rposition(|arm| arm.guard.as_ref().is_some_and(|guard| guard.suspends));
         if last_suspending_guard.is_none() && !arms.iter().any(|arm| arm.body.suspends) {
-            let mut whole = Expr::new(Kind::Match { scrutinee: Box::new(scrutinee), arms }, expr.span);
+            let mut whole =
+                Expr::new(Kind::Match { scrutinee: Box::new(scrutinee), arms }, expr.span);
             if self.is_old_edition && (self.ends_early || !self.function.uses_serde()) {
                 self.expose(out, &mut whole);
             }

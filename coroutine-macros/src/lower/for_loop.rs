@@ -17,7 +17,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Pat, parse_quote};
 
 use super::borrows::borrowing_bindings;
-use super::heads::{empty_drains, is_adaptor, is_range, method};
+use super::heads::{empty_drains, is_adaptor, is_range, is_successors, method};
 use super::operands::{dereference, reference};
 use super::{Destination, Lowering, Out, literal, wrapped};
 use crate::ir::pattern::{self, Pattern};
@@ -62,6 +62,8 @@ impl Item {
 struct Cursor {
     local: LocalId,
     parts: Vec<(Access, Expr)>,
+    /// Each step takes just one item from the source.
+    takes_one: bool,
 }
 
 fn into_iter(items: Expr) -> Expr {
@@ -97,7 +99,10 @@ impl Lowering<'_> {
         let (start, iterator, item) = if self.saves()
             || self.borrows_locals(&items) && !self.needs_lasting_items(&items, &pattern, &body)
         {
-            let mut cursor = Cursor { local, parts: Vec::new() };
+            let source = method(&items)
+                .filter(|(name, _)| name == "enumerate")
+                .map_or(&items, |(_, all)| &all[0].1);
+            let mut cursor = Cursor { local, parts: Vec::new(), takes_one: !is_adaptor(source) };
             let (iterator, item) = self.split(out, items, &mut cursor);
             (
                 Expr::op(Shape::Other, span, cursor.parts, |parts| quote!((#(#parts,)*))),
@@ -165,6 +170,9 @@ impl Lowering<'_> {
         if let Some((place, unique)) = self.borrowed_source(&items) {
             return self.split_borrowed(out, &items, place, unique, cursor);
         }
+        if is_successors(&items) {
+            return self.split_successors(out, items, cursor);
+        }
         if matches!(items.kind, Kind::Path(_)) {
             return self.split_constant(out, items, cursor);
         }
@@ -173,6 +181,23 @@ impl Lowering<'_> {
             wrapped(Access::Value, into_iter(items), |iterator| quote!(co_rt::savable!(#iterator)));
         let part = self.add_part(out, cursor, start);
         (wrapped(Access::BorrowMut, part, |part| quote!((&mut #part))), item)
+    }
+
+    /// The cursor has the next item.
+    fn split_successors(
+        &mut self,
+        out: &mut Out,
+        items: Expr,
+        cursor: &mut Cursor,
+    ) -> (Expr, Item) {
+        out.push(Stmt::Require(Requirement::StandardAdaptor, items.clone()));
+        let [_, first, next] = items.kind.children()[..] else {
+            unreachable!("it has two arguments")
+        };
+        let part = self.add_part(out, cursor, first.clone());
+        let operands = vec![(Access::BorrowMut, part), (Access::Value, next.clone())];
+        let write = |parts: &[TokenStream]| quote!(co_rt::cursor::successors(&mut #(#parts),*));
+        (Expr::op(Shape::Other, items.span, operands, write), Item::Owned(false))
     }
 
     /// A constant may be a reference to a slice, or own its items.
@@ -198,7 +223,7 @@ impl Lowering<'_> {
     /// What comes before a `cycle` has a cursor of its own, which is set back when it runs out.
     fn split_cycle(&mut self, out: &mut Out, source: Expr, cursor: &mut Cursor) -> (Expr, Item) {
         let (span, local) = (source.span, self.new_local("round", Role::Hidden, source.span));
-        let mut inner = Cursor { local, parts: Vec::new() };
+        let mut inner = Cursor { local, parts: Vec::new(), takes_one: false };
         let (iterator, mut item) = self.split(out, source, &mut inner);
         let start = Expr::op(
             Shape::Other,
@@ -330,6 +355,7 @@ impl Lowering<'_> {
         let kind = match (is_chars, is_pieces, unique) {
             (true, ..) => "chars",
             (_, true, _) => "pieces",
+            (.., true) if cursor.takes_one => "each_item_mut",
             (.., true) => "items_mut",
             _ => "items",
         };

@@ -5,6 +5,7 @@ use proc_macro2::{Delimiter, Span};
 use quote::quote;
 
 use super::Lowering;
+use super::obligations::callee_name;
 use super::operands::dereference;
 use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Expr, Head, Kind, Local, LocalId, Op, Points, Shape, Stmt, Template};
@@ -52,9 +53,16 @@ pub fn is_adaptor(expr: &Expr) -> bool {
     arguments_fit
         && (source.shape() == Some(&Shape::Range)
             || is_adaptor(source)
+            || is_successors(source)
             || method(source).is_some_and(|(name, operands)| {
                 name == "into_iter" || name == "drain" || is_source_call(&name, operands)
             }))
+}
+
+/// Whether this is `successors(first, |item| …)`.
+pub fn is_successors(items: &Expr) -> bool {
+    matches!(items.shape(), Some(Shape::Call { .. }))
+        && matches!(items.kind.children()[..], [callee, _, next] if is_repeatable(next) && callee_name(callee).is_some_and(|name| name == "successors"))
 }
 
 /// The method calls that `items` is made of, from the last to the first.

@@ -7,6 +7,7 @@
 
 mod borrows;
 mod branches;
+mod chosen;
 mod closures;
 mod conditions;
 mod defer;
@@ -38,7 +39,8 @@ pub fn lower(function: &Function, program: &mut Program, errors: &mut Vec<Error>
     let body = program.body.take();
     let destination = if function.returns_unit() { Destination::Unit } else { Destination::Return };
     let (is_old_edition, hoisted) = (crate::syntax::edition::is_old(), Vec::new());
-    let mut lowering = Lowering { function, program, errors, is_old_edition, hoisted, ends_early: false };
+    let mut lowering =
+        Lowering { function, program, errors, is_old_edition, hoisted, ends_early: false };
     program.body = lowering.block(body, destination);
 }
 
@@ -247,7 +249,12 @@ impl Lowering<'_> {
             Stmt::Let(this) => self.let_statement(out, *this),
             // As an expression it cannot declare a variable or a guard that we know nothing of. In a
             // tuple it may still expand to a block under `cfg`.
-            Stmt::Expr(call, _) if call.shape() == Some(&Shape::Macro(MacroKind::Declaring)) => {
+            Stmt::Expr(call, _)
+                if matches!(
+                    call.shape(),
+                    Some(Shape::Macro(MacroKind::Declaring | MacroKind::Known))
+                ) && !call.suspends =>
+            {
                 out.push(Stmt::of(wrapped(
                     Access::Value,
                     call,
@@ -284,6 +291,9 @@ impl Lowering<'_> {
     }
 
     fn let_statement(&mut self, out: &mut Out, mut this: Let) {
+        if self.choose_by_number(out, &mut this).is_some() {
+            return out.push(Stmt::Let(Box::new(this)));
+        }
         let mut init = this.init.take();
         if let Some(value) = init.take_if(|value| value.suspends) {
             let is_extended = value.unparenthesised().shape() == Some(&Shape::Reference);
@@ -334,7 +344,9 @@ impl Lowering<'_> {
                 self.suspend(out, suspension, expr.span);
                 self.deliver_unit(out, destination);
             }
-            Kind::If { .. } | Kind::Lazy { .. } => self.scoped(out, |this, out| this.branch(out, expr, destination)),
+            Kind::If { .. } | Kind::Lazy { .. } => {
+                self.scoped(out, |this, out| this.branch(out, expr, destination))
+            }
             Kind::Match { .. } => self.scoped(out, |this, out| this.choice(out, expr, destination)),
             Kind::Loop { .. } => self.any_loop(out, expr, destination),
             _ => self.scoped(out, |this, out| {

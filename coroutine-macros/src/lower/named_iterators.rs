@@ -5,14 +5,18 @@
 //! let mut rest = v.iter(); while let Some(x) = rest.next() { … }   ⇒  for x in v.iter() { … }
 //! ```
 //!
-//! A `drain` with a name is emptied at once instead.
+//! A `drain` with a name is emptied at once instead, and so is any other iterator over chars.
 
+use quote::quote;
 use syn::Pat;
 
 use super::heads::{chain, empty_drains, is_adaptor, method};
-use super::{Lowering, Out};
+use super::{Lowering, Out, wrapped};
 use crate::ir::pattern::Pattern;
+use crate::ir::{Access, Points};
 use crate::ir::{Expr, Head, Kind, LocalId, Requirement, Shape, Stmt};
+use crate::syntax::known::{OVER_CHARS, lists};
+use crate::syntax::types;
 
 /// The pattern of `while let Some(pattern) = local.next()`.
 fn taken_from(condition: &Expr, local: LocalId) -> Option<Pattern> {
@@ -64,8 +68,33 @@ impl Lowering<'_> {
             let later = later.iter_mut().flat_map(Stmt::children_mut).chain(tail.as_deref_mut());
             if let Some(checks) = self.inline(&declaration[0], later) {
                 statements.splice(index..=index, checks);
+            } else {
+                self.queue_text(&mut statements[index..], tail.as_deref());
             }
         }
+    }
+
+    /// If the first statement names an iterator over the chars of some text, which the machine could
+    /// not hold, has it take them all at once.
+    fn queue_text(&self, statements: &mut [Stmt], tail: Option<&Expr>) -> Option<()> {
+        let (Stmt::Let(this), later) = statements.split_first_mut()? else { return None };
+        let (local, init) = (&self.program.locals[this.pattern.single()?], this.init.as_mut()?);
+        let is_kept = |name: &String| lists("enumerate peekable rev", name);
+        let (source, [(_, text)]) = chain(init).find(|(name, _)| !is_kept(name))? else {
+            return None;
+        };
+        let root = &self.program.locals[text.root().local()?];
+        let is_own = root.points == Points::Unknown
+            && root.is_collection
+            && root.ty.as_ref().is_none_or(|ty| !types::is_plain(ty));
+        let mut later = later.iter().flat_map(Stmt::children).chain(tail);
+        let is_unchanged = !root.mutable && root.points != Points::Reference { unique: true }
+            || !later.any(|code| code.touches(text));
+        let fits = lists(OVER_CHARS, &source) && local.outlasts_suspension && this.ty.is_none();
+        (fits && (is_own || self.saves() && root.points != Points::IntoContext) && is_unchanged)
+            .then(|| {
+                *init = wrapped(Access::Value, init.take(), |items| quote!(co_rt::queued!(#items)));
+            })
     }
 
     /// If it can be moved, gives what has to stand in the place of `declaration`.

@@ -3,8 +3,9 @@
 use proc_macro2::{Span, TokenTree};
 use quote::{quote, quote_spanned};
 
-use super::Lowering;
+use super::{Lowering, wrapped};
 use crate::ir::{Access, Block, Expr, Kind, MacroKind, Op, Requirement, Shape};
+use crate::syntax::known::{LEAVING_TEMPORARIES, lists};
 use crate::syntax::tokens::near;
 
 /// How a path that is not a local is spelled.
@@ -75,19 +76,46 @@ pub fn check_path(access: Access, mut place: &mut Expr) {
     }
 }
 
+/// If `call` was taken to make a tuple struct or variant, it has to be usable as a pattern too.
+pub fn check_constructor(call: &mut Expr) {
+    if let (Some(Shape::Call { .. }), Some(Expr { kind: Kind::Path(path), .. })) =
+        (call.shape(), call.kind.children().first())
+    {
+        let (path, span) = (path.clone(), near(call.span));
+        *call = wrapped(
+            Access::Value,
+            call.take(),
+            |call| quote_spanned!(span=> co_rt::constructed!(#call, #path(..))),
+        );
+    }
+}
+
 impl Lowering<'_> {
     /// For an expression whose temporaries have to outlast a suspension: refuses or checks those
     /// that cannot be seen.
     pub(super) fn check_hidden_temporaries(&mut self, expr: &mut Expr) {
         match &mut expr.kind {
-            Kind::Op(Op {
-                shape: Shape::Macro(MacroKind::Unknown | MacroKind::Declaring), ..
-            }) => {
-                let message = "this macro may make temporaries, which would have to last through a \
-                               suspension: put its value in a `let` before this, or end it with `;`";
-                self.error(expr.span, message);
+            Kind::Op(op @ Op { shape: Shape::Macro(_), .. }) => {
+                let call = op.template.fill(&vec![quote!(); op.operands.len()]).to_string();
+                let name = call.split('!').next().unwrap_or_default().trim();
+                let makes_temporary = |(access, operand): &(Access, Expr)| {
+                    let is_made = matches!(
+                        operand.root().shape(),
+                        Some(Shape::Call { .. } | Shape::Method { .. })
+                    );
+                    *access != Access::Value && is_made || self.has_temporaries(operand)
+                };
+                let is_unknown =
+                    matches!(op.shape, Shape::Macro(MacroKind::Unknown | MacroKind::Declaring));
+                if is_unknown
+                    || lists(LEAVING_TEMPORARIES, &name) && op.operands.iter().any(makes_temporary)
+                {
+                    let message = "this macro may make temporaries, which would have to last through a \
+                                   suspension: put its value in a `let` before this, or end it with `;`";
+                    self.error(expr.span, message);
+                }
+                self.program.hoisted.extend(self.program.macro_checks.remove(name));
             }
-            Kind::Op(Op { shape: Shape::Macro(_), .. }) => {}
             Kind::Op(op) => {
                 let callee = usize::from(matches!(op.shape, Shape::Call { .. }));
                 for (access, operand) in &mut op.operands[callee..] {
@@ -102,7 +130,9 @@ impl Lowering<'_> {
             Kind::Try(operand) | Kind::Match { scrutinee: operand, .. } | Kind::Let(_, operand) => {
                 self.check_hidden_temporaries(operand);
             }
-            Kind::Block(Block { tail: Some(tail), is_written: true, .. }) if self.is_old_edition => {
+            Kind::Block(Block { tail: Some(tail), is_written: true, .. })
+                if self.is_old_edition =>
+            {
                 self.check_hidden_temporaries(tail);
             }
             _ => {}

@@ -10,7 +10,9 @@ use quote::{quote, quote_spanned};
 
 use super::obligations::check_path;
 use super::{Destination, Lowering, Out, literal, wrapped};
-use crate::ir::{Access, Block, Expr, Kind, Let, LocalId, Op, Points, Requirement, Role, Shape, Stmt};
+use crate::ir::{
+    Access, Block, Expr, Kind, Let, LocalId, Op, Points, Requirement, Role, Shape, Stmt,
+};
 
 pub fn reference(unique: bool, place: Expr) -> Expr {
     let (access, mutability) =
@@ -77,7 +79,9 @@ impl Lowering<'_> {
                 match expr.kind {
                     // The temporaries of a scrutinee last as long as the statement.
                     Kind::Match { .. } => self.choice(out, expr, Destination::Local(local)),
-                    _ if self.is_old_edition => self.lingering(out, expr, Destination::Local(local)),
+                    _ if self.is_old_edition => {
+                        self.lingering(out, expr, Destination::Local(local))
+                    }
                     _ => self.lower(out, expr, Destination::Local(local)),
                 }
                 return self.value_of(local);
@@ -328,7 +332,8 @@ impl Lowering<'_> {
                     || self.outlasts_match(scrutinee, arms.iter().map(|arm| &arm.pattern))
             }
             Kind::Let(pattern, scrutinee) => {
-                self.has_temporaries(scrutinee) || self.outlasts_match(scrutinee, [pattern].into_iter())
+                self.has_temporaries(scrutinee)
+                    || self.outlasts_match(scrutinee, [pattern].into_iter())
             }
             Kind::If { condition, .. } => {
                 self.is_old_edition && condition.has_let() && self.has_temporaries(condition)
@@ -354,8 +359,12 @@ impl Lowering<'_> {
         }
         match &mut expr.kind {
             Kind::Try(operand) => self.expose(out, operand),
-            Kind::Match { scrutinee, .. } | Kind::Let(_, scrutinee) => self.materialise(out, scrutinee),
-            Kind::If { condition, .. } if !self.function.uses_serde() || self.ends_early => self.expose(out, condition),
+            Kind::Match { scrutinee, .. } | Kind::Let(_, scrutinee) => {
+                self.materialise(out, scrutinee)
+            }
+            Kind::If { condition, .. } if !self.function.uses_serde() || self.ends_early => {
+                self.expose(out, condition)
+            }
             Kind::If { .. } | Kind::Block(_) => {
                 let local = self.reserve(out, None, expr.span);
                 self.lingering(out, expr.take(), Destination::Local(local));

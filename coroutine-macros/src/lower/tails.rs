@@ -32,7 +32,10 @@ impl Lowering<'_> {
     pub(super) fn block(&mut self, expr: Expr, destination: Destination) -> Expr {
         let mut statements = Vec::new();
         let block = self.open_block(&mut statements, expr, destination, false);
-        if statements.is_empty() {
+        // The bindings of an arm go with its block, and outlast the temporaries of a tail.
+        if statements.is_empty()
+            && !matches!(block.kind, Kind::Block(Block { keeps_tail: true, is_body: false, .. }))
+        {
             return block;
         }
         statements.push(Stmt::of(block));
@@ -41,7 +44,13 @@ impl Lowering<'_> {
 
     /// The same, but temporaries that outlast the block are declared in `out`. It `is_operand` if
     /// more is evaluated or dropped before those end.
-    fn open_block(&mut self, out: &mut Out, mut expr: Expr, destination: Destination, is_operand: bool) -> Expr {
+    fn open_block(
+        &mut self,
+        out: &mut Out,
+        mut expr: Expr,
+        destination: Destination,
+        is_operand: bool,
+    ) -> Expr {
         if let Kind::Block(Block { target: Some(target), .. }) = expr.kind {
             self.deliver_breaks(&mut expr, target, destination);
         }
@@ -56,13 +65,15 @@ impl Lowering<'_> {
         block.statements = self.sequence(statements, tail.map(|tail| (*tail, how)), destination);
         let hoisted = std::mem::take(&mut self.hoisted);
         (self.hoisted, self.ends_early) = outer;
-        self.program.has_lingering_tail |= block.is_body && (block.keeps_tail || !hoisted.is_empty());
+        self.program.has_lingering_tail |=
+            block.is_body && (block.keeps_tail || !hoisted.is_empty());
         hoisted.into_iter().for_each(|local| self.declare_temporary(out, local));
         Expr::new(Kind::Block(block), expr.span)
     }
 
     fn tail_of(&self, block: &Block, is_operand: bool) -> Tail {
-        let Some(tail) = block.tail.as_ref().filter(|_| self.is_old_edition && block.is_written) else {
+        let Some(tail) = block.tail.as_ref().filter(|_| self.is_old_edition && block.is_written)
+        else {
             return Tail::Early;
         };
         let defers = block.statements.iter().any(|statement| matches!(statement, Stmt::Defer(_)));
@@ -128,7 +139,9 @@ impl Lowering<'_> {
                 let block = self.open_block(out, expr, destination, true);
                 out.push(Stmt::of(block));
             }
-            Kind::If { .. } | Kind::Lazy { .. } if expr.suspends => self.branch(out, expr, destination),
+            Kind::If { .. } | Kind::Lazy { .. } if expr.suspends => {
+                self.branch(out, expr, destination)
+            }
             Kind::Match { .. } if expr.suspends => self.choice(out, expr, destination),
             Kind::Loop { .. } | Kind::Suspend(_) => self.lower(out, expr, destination),
             _ => {

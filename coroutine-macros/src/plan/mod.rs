@@ -99,6 +99,10 @@ pub struct Layout<'a> {
     pub emptied: HashSet<ScopeId>,
     /// The locals whose recipes are used.
     pub recipes: HashSet<ScopeId>,
+    /// The locals that some variant leaves out, as their types are spelled like primitive ones.
+    pub left_out: Vec<ScopeId>,
+    /// The locals that are let go of because no slot could follow their moves.
+    pub untraced: HashSet<ScopeId>,
     /// Slots that an assignment has to empty.
     pub clears: HashMap<NodeId, Vec<(ScopeId, usize)>>,
 }
@@ -163,7 +167,7 @@ impl<'a> Planner<'a, '_> {
             return;
         }
         let is_resident = self.layout.residents.contains(&index);
-        let fate = self.fate(
+        let mut fate = self.fate(
             scope,
             is_resident && self.layout.variants[1..].iter().all(|variant| variant.is_inside),
         );
@@ -176,6 +180,16 @@ impl<'a> Planner<'a, '_> {
         }
         if is_resident {
             self.check_in_place(scope, &fate);
+        }
+        if local.plain
+            && local.points == Points::Unknown
+            && cuts.iter().any(|&cut| !fate.is_live_after(cut))
+        {
+            self.layout.left_out.push(index);
+        }
+        if fate.is_moved_inside_a_condition(graph) {
+            fate.forget_moves();
+            self.layout.untraced.insert(index);
         }
         self.check_assignments(scope);
         self.choose_recipe(index, &fate);
@@ -286,14 +300,11 @@ impl<'a> Planner<'a, '_> {
             match graph.nodes[node].event {
                 Event::Merge if status.held.is_none() && node < fate.last_exit => {
                     for &before in &graph.nodes[node].before {
-                        let (Event::Edge(edge, span), Some(slot)) =
+                        let (Event::Edge(edge), Some(slot)) =
                             (graph.nodes[before].event, fate.status(before).and_then(|s| s.held))
                         else {
                             continue;
                         };
-                        if edge == Edge::Inside {
-                            self.refuse_move_in_condition(scope, span);
-                        }
                         self.layout.fills.entry((edge, piece)).or_default().push((index, slot));
                         filled.insert((piece, slot));
                     }
@@ -324,15 +335,6 @@ impl<'a> Planner<'a, '_> {
             }
         }
         filled
-    }
-
-    fn refuse_move_in_condition(&mut self, scope: &Scope, span: Span) {
-        let message = format!(
-            "`{}` may be moved in one part of this condition but not in another, and is in scope at \
-             a later suspension: split the condition into nested `if`s",
-            self.program.locals[scope.local].name
-        );
-        self.errors.push(Error::new(span, message));
     }
 
     fn check_can_be_saved(&mut self, scope: &Scope, suspension: Span) {

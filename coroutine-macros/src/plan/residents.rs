@@ -73,7 +73,11 @@ impl Planner<'_, '_> {
         {
             let local = &program.locals[scope.local];
             // A temporary of the tail that is stored has to drop after the locals.
-            if local.role == Role::Temporary && program.has_lingering_tail && !scope.initialised && self.is_ever_stored(scope) {
+            if local.role == Role::Temporary
+                && program.has_lingering_tail
+                && !scope.initialised
+                && self.is_ever_stored(scope)
+            {
                 break;
             }
             if !graph.outermost.contains(&scope.block)

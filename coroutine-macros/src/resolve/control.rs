@@ -72,7 +72,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn any_loop(&mut self, expr: syn::Expr) -> Expr {
-        let outer = self.indexed.clone();
+        let (outer, first_local) = (self.indexed.clone(), self.program.locals.len());
         if self.tracks_site {
             self.indexed.get_or_insert_default();
         }
@@ -98,7 +98,14 @@ impl Resolver<'_> {
             _ => unreachable!("only called for loops"),
         };
         self.indexed = outer;
-        Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span)
+        let is_for = matches!(head, Head::For(..));
+        let whole = Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span);
+        // What one round mentions before its suspension, the next mentions after it.
+        let repeated = whole.kind.children().into_iter().skip(usize::from(is_for));
+        for local in repeated.filter(|_| whole.suspends).flat_map(Expr::locals) {
+            self.program.locals[local].outlasts_suspension |= local < first_local;
+        }
+        whole
     }
 
     fn find_target(&self, label: Option<&Lifetime>) -> Option<TargetId> {

@@ -134,17 +134,21 @@ impl Resolver<'_> {
             lists("vec dbg", ident) && !self.mentioned_locals(call.tokens.clone()).is_empty();
         let arguments = match ident.to_string().trim_start_matches("debug_") {
             name if lists(CONSTANT, &name) => call.tokens.clone(),
-            _ if !suspends && !may_move => return,
             "write" | "writeln" => quote!(co_rt::any::<::core::fmt::Formatter>(), ""),
             "assert" | "dbg" | "vec" => quote!(true),
             "assert_eq" | "assert_ne" | "matches" => quote!(true, true),
             name if lists(FORMATTING, &name) => quote!(""),
             _ => return,
         };
-        self.program.hoisted.push(quote_spanned! {tokens::near(ident.span())=>
+        let check = quote_spanned! {tokens::near(ident.span())=>
             #[allow(warnings, clippy::all, clippy::pedantic, clippy::restriction)]
             const _: fn() = || { use co_rt::standard_macros::*; _ = #ident!(#arguments); };
-        });
+        };
+        if suspends || may_move || lists(CONSTANT, ident) {
+            self.program.hoisted.push(check);
+        } else {
+            self.program.macro_checks.insert(ident.to_string(), check);
+        }
     }
 
     pub(super) fn refuse_if_enclosed(&mut self, span: Span, name: &str) -> Option<Expr> {
@@ -231,6 +235,7 @@ impl Resolver<'_> {
             end: self.mentions,
             branch: None,
         };
+        self.before_suspension = self.program.locals.len();
         Ok(Expr::new(Kind::Suspend(suspension), span))
     }
 

@@ -43,11 +43,12 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         result: None,
         hoisted: Vec::new(),
         capitals: Vec::new(),
+        macro_checks: HashMap::new(),
         has_unknown_macro: false,
         has_pointers,
         has_defer: false,
         has_lingering_tail: false,
-        subscribes: false,
+        uses_frame: false,
     };
     let mut resolver = Resolver {
         function,
@@ -59,6 +60,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         enclosure: None,
         depth: 0,
         mentions: 0,
+        before_suspension: 0,
         loops: Vec::new(),
         indexed: None,
         site: Site::TOP,
@@ -83,7 +85,8 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         block.is_body = true;
     }
     let (span, tail) = (body.span, Some(Box::new(body)));
-    resolver.program.body = Expr::new(Kind::Block(Block { statements, tail, ..Block::default() }), span);
+    resolver.program.body =
+        Expr::new(Kind::Block(Block { statements, tail, ..Block::default() }), span);
     resolver.program
 }
 
@@ -116,6 +119,8 @@ struct Resolver<'a> {
     depth: usize,
     /// How often locals have been mentioned so far.
     mentions: usize,
+    /// The locals before this one were declared before the last suspension.
+    before_suspension: LocalId,
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
     /// The constants that the outermost loop indexes. They are kept only for saves.
@@ -174,6 +179,7 @@ impl Resolver<'_> {
         self.mentions += 1;
         self.program.locals[*local].mentions += 1;
         self.program.locals[*local].last_mention = self.mentions;
+        self.program.locals[*local].outlasts_suspension |= *local < self.before_suspension;
         Some((*local, name))
     }
 
@@ -324,12 +330,14 @@ impl Resolver<'_> {
         let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
         let is_long_array = init.as_ref().is_some_and(types::makes_long_array);
         let is_collection = init.as_ref().is_some_and(types::makes_collection);
+        let first_inner = self.program.locals.len();
         let init = init.map(|init| self.expr(init));
         let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
         // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
         let is_name = matches!(&pat, Pat::Ident(name) if otherwise.is_none()
             && !matches!(&init, Some(Expr { kind: Kind::Path(path), .. }) if name.ident == path.to_string()));
         let pattern = self.bind_all(pat, is_name);
+        pattern.locals().for_each(|local| self.program.locals[local].first_inner = first_inner);
         if let (Some(local), Some(ty)) = (pattern.single(), &ty) {
             self.annotate(local, ty);
             // Unlike a parameter, it may point to a local.

@@ -40,18 +40,17 @@ impl Resolver<'_> {
                 return vec![Stmt::of(self.error(span, "`subscribe!` takes one channel"))];
             }
         };
-        (self.program.has_defer, self.program.subscribes) = (true, true);
+        (self.program.has_defer, self.program.uses_frame) = (true, true);
         let name = self.function.names.fresh("subscription");
         let keep = self.statement(parse_quote_spanned!(span=> let #name = #channel;));
-        let (path, frame) = (call.path.clone(), self.function.frame_name());
+        let path = &call.path;
         let [begin, end] = [quote!(subscribe), quote!(unsubscribe)].map(|function| {
-            let (channel, frame) = (self.expr(parse_quote_spanned!(span=> #name)), frame.clone());
-            Stmt::of(Expr::op(
-                Shape::Other,
-                span,
-                vec![(Access::Borrow, channel)],
-                move |channel| quote_spanned!(span=> co_rt::#function(#frame, &#(#channel)*)),
-            ))
+            let channel = self.expr(parse_quote_spanned!(span=> #name));
+            let operands = vec![(Access::Value, Expr::frame(span)), (Access::Borrow, channel)];
+            Stmt::of(Expr::op(Shape::Other, span, operands, |parts| {
+                let (frame, channel) = (&parts[0], &parts[1]);
+                quote_spanned!(span=> co_rt::#function(#frame, &#channel))
+            }))
         });
         let check = Stmt::of(Expr::verbatim(quote_spanned!(span=> #path!(@is_ours))));
         vec![keep, check, begin, Stmt::Defer(Expr::block(None, vec![end]))]

@@ -7,13 +7,19 @@ use std::{env, fs};
 
 use super::tokens;
 
-/// Whether it is before 2024, so that the temporaries of a tail or an `if let` last longer.
+static YEAR: LazyLock<u32> = LazyLock::new(|| {
+    let arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    if tokens::is_in_rustc() { year(arguments) } else { 2024 }
+});
+
+/// Whether the temporaries of a tail or an `if let` last to the end of the statement around it.
 pub fn is_old() -> bool {
-    static IS_OLD: LazyLock<bool> = LazyLock::new(|| {
-        let arguments = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
-        tokens::is_in_rustc() && year(arguments) < 2024
-    });
-    *IS_OLD
+    *YEAR < 2024
+}
+
+/// Whether a closure captures only the fields that it uses.
+pub fn captures_fields() -> bool {
+    *YEAR >= 2021
 }
 
 /// As rustc reads them: `@file` stands for the lines of that file, and the default is 2015.
@@ -24,7 +30,8 @@ fn year(arguments: impl Iterator<Item = String>) -> u32 {
     };
     let mut arguments = arguments.flat_map(lines);
     let flag = arguments.find(|argument| argument.starts_with("--edition"));
-    let value = flag.and_then(|flag| flag.strip_prefix("--edition=").map(String::from).or(arguments.next()));
+    let value = flag
+        .and_then(|flag| flag.strip_prefix("--edition=").map(String::from).or(arguments.next()));
     value.map_or(2015, |year| year.parse().unwrap_or(u32::MAX))
 }
 

@@ -50,6 +50,10 @@ pub const MAPPING: &str = "copied cloned map filter_map map_while";
 /// Adaptors with a state, which is in the cursor.
 pub const COUNTING: &str = "enumerate skip take step_by skip_while";
 
+/// They give one of an iterator's items. The iterator is under `Requirement::StandardIterator`.
+pub const SEARCHES: &str =
+    "find last max max_by max_by_key min min_by min_by_key next next_back nth rfind";
+
 // Methods that may move their receiver. If a local is kept by mistake, rustc reports a use after a
 // move. It is let go of only if its type agrees with the list.
 
@@ -98,6 +102,8 @@ pub fn branch_positions(name: &str, arguments: usize) -> Option<Range<usize>> {
 
 pub const OUR_MACROS: &str = "yield_ yield_from wait_until wait_while defer";
 pub const FORMATTING: &str = "eprint eprintln format format_args print println write writeln";
+/// The others end the temporaries of their arguments themselves.
+pub const LEAVING_TEMPORARIES: &str = "format_args matches write writeln";
 pub const DIVERGING: &str = "panic todo unimplemented unreachable";
 pub const ASSERTING: &str =
     "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";

@@ -7,11 +7,11 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 
-use super::verdict::{Discard, Keep, No, Nothing, Yes};
+use super::verdict::{Discard, Keep, No, Nothing, SURE, Yes};
 
 impl Yes {
     #[inline(always)]
-    pub fn retain<T>(self, _: Discard<T, false>) -> Keep<T, true> {
+    pub fn retain<T>(self, _: Discard<T, SURE>) -> Keep<T, true> {
         Keep(PhantomData)
     }
 }

@@ -101,7 +101,7 @@ where
     where
         F: Fn(&mut S, &mut W, &mut Frame<W>, &mut Step<Wait>, &mut L) -> X + Copy + 'static,
     {
-        conjure::<F>()(state, world, frame, step, loans)
+        (Conjured::<F>::VALUE)(state, world, frame, step, loans)
     }
     ScriptStep(call::<S, W, X, L, F>, no_tables)
 }
@@ -129,18 +129,19 @@ where
             + Copy
             + 'static,
     {
-        conjure::<F>()(state, input, step, loans)
+        (Conjured::<F>::VALUE)(state, input, step, loans)
     }
     GeneratorStep(call::<S, C, Y, X, L, F>, no_tables)
 }
 
-/// The one value of a closure that captures nothing. Such a closure is `'static` in any function.
-#[inline(always)]
-pub(super) fn conjure<F: Copy + 'static>() -> F {
-    const { assert!(size_of::<F>() == 0) };
+pub(super) struct Conjured<F>(F);
+
+impl<F: Copy + 'static> Conjured<F> {
+    /// The one value of a closure that captures nothing. Such a closure is `'static` in any function.
     #[allow(unsafe_code)]
-    // SAFETY: The value has no bytes, may be copied freely, and stands for no borrow that could end.
-    const {
+    pub(super) const VALUE: F = {
+        assert!(size_of::<F>() == 0);
+        // SAFETY: The value has no bytes, may be copied freely, and stands for no borrow that could end.
         unsafe { core::mem::zeroed() }
-    }
+    };
 }

@@ -125,6 +125,9 @@ pub struct Step<Y> {
 }
 
 impl<Y> Step<Y> {
+    pub(super) const RESUME: Self =
+        Self { yielded: None, goal: Goal::Resume, has_met_condition: false };
+
     #[inline(always)]
     pub(super) fn new(goal: Goal) -> Self {
         Self { yielded: None, goal, has_met_condition: false }

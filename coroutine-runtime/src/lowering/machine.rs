@@ -11,6 +11,7 @@ use super::code::{Code, GeneratorStep, ScriptStep};
 use super::diagram::diagram;
 use super::exit::{Exit, Goal, Step};
 use super::lending::{BorrowingGenerator, BorrowingScript};
+use super::tween::Tween;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
 use crate::inspect::{Call, Clocks, Source, Waiting};
@@ -24,6 +25,7 @@ pub enum Position<'a, W> {
     /// In a `wait_until!` or a `wait_while!`.
     Testing(usize),
     Calling(usize, &'a dyn Child<W>),
+    Tweening(usize, &'a Tween),
     Finished,
     Panicked,
 }
@@ -32,7 +34,10 @@ impl<W> Position<'_, W> {
     #[inline]
     pub(super) fn piece(&self) -> Option<usize> {
         match *self {
-            Self::At(piece) | Self::Testing(piece) | Self::Calling(piece, _) => Some(piece),
+            Self::At(piece)
+            | Self::Testing(piece)
+            | Self::Calling(piece, _)
+            | Self::Tweening(piece, _) => Some(piece),
             Self::Finished | Self::Panicked => None,
         }
     }
@@ -196,18 +201,46 @@ impl<S: State<W>, W> Drop for Unwinding<'_, S, W> {
     }
 }
 
-#[inline(always)]
-fn advance<S: State<W>, W, Y, X: Exit>(
-    state: &mut S,
-    code: impl FnOnce(&mut S, &mut Step<Y>) -> X,
-) -> CoroutineState<Y, X::Output> {
-    let mut step = Step::new(Goal::Resume);
-    let exit = code(state, &mut step);
-    if let Some(value) = step.yielded {
-        return CoroutineState::Yielded(value);
-    }
-    *state = S::ended(true);
-    CoroutineState::Complete(exit.into_output())
+// A resume is written out in each method that makes one, as every call in between would be compiled
+// for each coroutine, and made for real in a build that is not optimised.
+
+/// The result of a resume whose step has returned `$exit`.
+macro_rules! outcome {
+    ($state:expr, $step:ident, $exit:ident) => {
+        match $step.yielded {
+            Some(value) => CoroutineState::Yielded(value),
+            None => {
+                $state = S::ended(true);
+                CoroutineState::Complete($exit.into_output())
+            }
+        }
+    };
+}
+
+macro_rules! step_script {
+    ($machine:ident, $loans:expr, $world:ident, $frame:ident) => {{
+        let mut step = Step::RESUME;
+        let exit = ($machine.code.0)().0(&mut $machine.state, $world, $frame, &mut step, $loans);
+        if step.has_met_condition {
+            $frame.context_mut().note_condition_met();
+        }
+        outcome!($machine.state, step, exit)
+    }};
+}
+
+macro_rules! resume_generator {
+    ($machine:ident, $loans:expr, $input:ident) => {{
+        let (mut step, code) = (Step::RESUME, ($machine.code.0)().0);
+        let exit = if const { core::mem::needs_drop::<S>() } {
+            let guard = Unwinding(&mut $machine.state, PhantomData);
+            let exit = code(guard.0, $input, &mut step, $loans);
+            core::mem::forget(guard);
+            exit
+        } else {
+            code(&mut $machine.state, $input, &mut step, $loans)
+        };
+        outcome!($machine.state, step, exit)
+    }};
 }
 
 #[diagnostic::do_not_recommend]
@@ -219,24 +252,15 @@ where
     F: Fn() -> ScriptStep<S, W, X, L> + Copy,
     G: Fn(&X::Output) -> Abilities<X::Output> + Copy,
 {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step_with(
         &mut self,
         loans: &mut L,
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> CoroutineState<Wait, X::Output> {
-        advance(
-            &mut self.state,
-            #[inline(always)]
-            |state, step| {
-                let exit = (self.code.0)().0(state, world, frame, step, loans);
-                if step.has_met_condition {
-                    frame.context_mut().note_condition_met();
-                }
-                exit
-            },
-        )
+        step_script!(self, loans, world, frame)
     }
 
     fn stop_with(&mut self, loans: &mut L, world: &mut W, frame: &mut Frame<W>) {
@@ -269,9 +293,10 @@ where
 {
     type Output = X::Output;
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, X::Output> {
-        self.step_with(&mut L::default(), world, frame)
+        step_script!(self, &mut L::default(), world, frame)
     }
 
     fn stop(&mut self, world: &mut W, frame: &mut Frame<W>) {
@@ -294,6 +319,7 @@ where
             waiting: matches!(self.at(), Position::Testing(_)).then_some(Waiting::Condition),
             children: match self.at() {
                 Position::Calling(_, child) => alloc::vec![child.describe_child(clocks)],
+                Position::Tweening(_, tween) => alloc::vec![tween.describe(clocks)],
                 _ => Vec::new(),
             },
             ..Call::new(S::FUNCTION.0)
@@ -333,20 +359,14 @@ where
     L: Default,
     F: Fn() -> GeneratorStep<S, C, Y, X, L>,
 {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume_with(
         &mut self,
         loans: &mut L,
         input: <C as Context<'_>>::Input,
     ) -> CoroutineState<Y, X::Output> {
-        let guard = Unwinding(&mut self.state, PhantomData);
-        let result = advance(
-            guard.0,
-            #[inline(always)]
-            |state, step| (self.code.0)().0(state, input, step, loans),
-        );
-        core::mem::forget(guard);
-        result
+        resume_generator!(self, loans, input)
     }
 }
 
@@ -361,9 +381,10 @@ where
     type Yield = Y;
     type Return = X::Output;
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&mut self, input: <C as Context<'_>>::Input) -> CoroutineState<Y, X::Output> {
-        self.resume_with(&mut L::default(), input)
+        resume_generator!(self, &mut L::default(), input)
     }
 
     fn diagram(&self) -> Option<String> {
@@ -376,7 +397,8 @@ impl<Y, S: State<()>, X: Exit, F: Fn() -> GeneratorStep<S, (), Y, X, ()>> Iterat
 {
     type Item = Y;
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Y> {
         if let Position::Finished = self.state.position() {
             None

@@ -9,6 +9,7 @@ mod code;
 pub mod cursor;
 mod diagram;
 mod exit;
+mod found;
 pub mod held;
 mod ignored;
 mod lasting;
@@ -16,6 +17,7 @@ mod lending;
 mod machine;
 mod parts;
 mod probe;
+mod queue;
 #[cfg(feature = "serde")]
 mod reader;
 mod recipe;
@@ -42,12 +44,13 @@ pub use core::option::Option::{self, None, Some};
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step, with_tables};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
+pub use found::{address, position};
 pub use lasting::{ThisResume, lasting, lasting_child};
 pub use lending::{
     BorrowingGenerator, BorrowingScript, Condition, LentClosure, Named, OwnClosure, Owned,
     WithLoans, generator_with_closures, script_with_closures, until,
 };
-pub use machine::Position::{self, At, Calling, Finished, Panicked, Testing};
+pub use machine::Position::{self, At, Calling, Finished, Panicked, Testing, Tweening};
 pub use machine::{Abilities, Broken, State, copy_abilities, generator, script};
 pub use probe::probe;
 pub use requirement::holds;
@@ -59,14 +62,15 @@ pub(crate) use site::CLEAN_UP_MARK;
 pub use site::{find_site, load_state};
 pub use subscription::{subscribe, unsubscribe};
 pub use tween::Tween;
-pub use verdict::{Borrowed, No, Yes, sample};
+pub use verdict::{Borrowed, No, Yes, dropped, sample};
 
 pub use crate::combinators::driver::Own;
 pub use crate::inspect::Source;
 pub use crate::{
-    __abilities as abilities, __constant as constant, __diverges as diverges, __emptied as emptied,
-    __held as held, __ignored as ignored, __keep as keep, __lengths as lengths, __like as like,
-    __meets as meets, __no_guard as no_guard, __only_borrows as only_borrows, __probe as probe_of,
+    __abilities as abilities, __constant as constant, __constructed as constructed,
+    __diverges as diverges, __emptied as emptied, __held as held, __ignored as ignored,
+    __keep as keep, __lengths as lengths, __like as like, __meets as meets, __no_guard as no_guard,
+    __only_borrows as only_borrows, __probe as probe_of, __queued as queued,
     __receiver as receiver, __require as require, __require_serde_feature as require_serde_feature,
     __savable as savable, __start as start, __take as take, __types_only as types_only,
     __unshed as unshed, __when as when, Lent, Script, Sent, Shared, Wait,
@@ -81,6 +85,25 @@ pub mod derived {
 
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned as Deserialize};
+}
+
+/// What names have to mean, where the compiler goes by them.
+pub mod standard {
+    pub struct Primitives<T: Primitive>(pub T);
+
+    #[diagnostic::on_unimplemented(
+        message = "a type with the name of a primitive one is taken to be `Copy`, but this is not",
+        note = "call it by another name in this coroutine"
+    )]
+    pub trait Primitive {}
+
+    #[diagnostic::do_not_recommend]
+    impl<T: Copy> Primitive for T {}
+
+    pub type None = Option<()>;
+    pub type Some = fn(()) -> Option<()>;
+    pub type Ok = fn(()) -> Result<(), ()>;
+    pub type Err = Ok;
 }
 
 /// The macros that the compiler knows by name.

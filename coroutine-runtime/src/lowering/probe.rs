@@ -14,11 +14,11 @@ use core::marker::PhantomData;
 use core::ops::{
     Bound, Deref, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };
-use core::panic::UnwindSafe;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::cursor::{
-    AtChar, AtIndex, AtKey, AtPiece, Counting, CountingInOrder, Holding, InPlace, Map, Stored,
-    Storing, Text,
+    AtChar, AtIndex, AtKey, AtKeyMut, AtPiece, Counting, CountingInOrder, Holding, InPlace, Map,
+    Stored, Storing, Text,
 };
 use super::exit::{Exit, Outcome, Success};
 use super::held::{self, Passes, Saved};
@@ -26,7 +26,9 @@ use super::lending::{Duplicable, Lends, Loan, Named, Slot, WithLoans};
 use super::parts::Emptiable;
 use super::savable::{Draining, Savable};
 use super::table::Table;
-use super::verdict::{Borrowed, Discard, Keep, No, Unprintable, Yes};
+use super::verdict::{
+    Borrowed, CHECKED, CHECKED_AT_BUILD, Discard, Keep, No, SURE, Unprintable, Yes,
+};
 use crate::script::BoxedScript;
 
 pub struct Probe<T: ?Sized, const LEVEL: u8>(PhantomData<T>);
@@ -48,7 +50,7 @@ macro_rules! levels {
         }
     )*};
 }
-levels!(0 1 2 3 4 5 6 7);
+levels!(0 1 2 3 4 5 6 7 8 9 10);
 
 /// Each question, then the answer at each level for the types that it applies to.
 macro_rules! questions {
@@ -65,29 +67,33 @@ macro_rules! questions {
 questions! {
     // What becomes of an unused local that cannot hold a borrow of the context or of a local.
     owned {
-        0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
-        1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
+        0 [T: bounds::Copy] T => Discard<T, SURE> = Discard(PhantomData);
+        1 [T: Inert] T => Discard<T, SURE> = Discard(PhantomData);
         2 [T] T => Keep<T> = Keep(PhantomData);
     }
     // Of one that may. Types do not show lifetimes, so from level 2 on this guesses. A wrong `Keep`
-    // fails to borrow-check, and a wrong `Discard` fails its assertion.
+    // fails to borrow-check, and a wrong `Discard` fails its check.
     maybe_borrowing {
-        0 [T: Copy] T => Discard<T, false> = Discard(PhantomData);
-        1 [T: Inert] T => Discard<T, false> = Discard(PhantomData);
+        0 [T: bounds::Copy] T => Discard<T, SURE> = Discard(PhantomData);
+        1 [T: Inert] T => Discard<T, SURE> = Discard(PhantomData);
         2 [T: HasDrop] T => Keep<T> = Keep(PhantomData);
         3 [T: Owning] T => Keep<T> = Keep(PhantomData);
-        4 [T: Iterator] T => Discard<T, true> = Discard(PhantomData);
-        5 [T: Clone] T => Keep<T> = Keep(PhantomData);
-        6 [T: Deref] T => Discard<T, true> = Discard(PhantomData);
-        // That is, it holds no `&mut`.
-        7 [T: UnwindSafe] T => Keep<T> = Keep(PhantomData);
-        8 [T] T => Discard<T, true> = Discard(PhantomData);
+        4 [T: Iterator] T => Discard<T, CHECKED_AT_BUILD> = Discard(PhantomData);
+        5 [T: bounds::Clone] T => Keep<T> = Keep(PhantomData);
+        6 [T: Borrowing] T => Discard<T, CHECKED> = Discard(PhantomData);
+        7 [T: Deref] T => Discard<T, CHECKED> = Discard(PhantomData);
+        8 [T: bounds::HoldsNoMut] T => Keep<T> = Keep(PhantomData);
+        // It has a `&mut`, or else a cell or a trait object. One that lacks both of these most
+        // likely has an `Rc` or a `Box` of those, or is a type parameter.
+        9 [T: bounds::Send] T => Discard<T, CHECKED> = Discard(PhantomData);
+        10 [T: RefUnwindSafe] T => Discard<T, CHECKED> = Discard(PhantomData);
+        11 [T] T => Keep<T> = Keep(PhantomData);
     }
     always {
         0 [T] T => Keep<T> = Keep(PhantomData);
     }
     never {
-        0 [T] T => Discard<T, true> = Discard(PhantomData);
+        0 [T] T => Discard<T, CHECKED> = Discard(PhantomData);
     }
     // Whether a part that is moved out leaves an empty one behind.
     is_taken {
@@ -110,6 +116,15 @@ questions! {
         2 [T: Map] &mut T => Counting = Counting;
         3 [T: Iterator] &mut T => InPlace = InPlace;
         4 [T] T => Holding = Holding;
+    }
+    each_item_mut {
+        0 [T: Sequence + ?Sized] &mut T => AtIndex = AtIndex;
+        1 [T: Map<Key: Copy>] &mut T => AtKeyMut = AtKeyMut;
+        2 [T: Map<Key = String>] &mut T => AtKeyMut = AtKeyMut;
+        3 [T: Ordered] &mut T => CountingInOrder = CountingInOrder;
+        4 [T: Map] &mut T => Counting = Counting;
+        5 [T: Iterator] &mut T => InPlace = InPlace;
+        6 [T] T => Holding = Holding;
     }
     chars {
         0 ['a, T: Text<'a>] T => AtChar = AtChar;
@@ -183,6 +198,24 @@ questions! {
     }
 }
 
+/// Standard traits, under names whose error gives the cure. If a type is not yet inferred, rustc
+/// takes the first level that may apply, and only later finds that it does not.
+pub mod bounds {
+    macro_rules! bounds {
+        ($($name:ident: $standard:path),*) => {$(
+            #[diagnostic::on_unimplemented(
+                message = "the type of this value is only inferred after a suspension, at which it is in scope",
+                label = "it turns out to be `{Self}`",
+                note = "write the type where it is first needed, as in `let mut best: Option<String> = None;`"
+            )]
+            pub trait $name {}
+            #[diagnostic::do_not_recommend]
+            impl<T: $standard> $name for T {}
+        )*};
+    }
+    bounds!(Clone: core::clone::Clone, Copy: core::marker::Copy, HoldsNoMut: core::panic::UnwindSafe, Send: core::marker::Send);
+}
+
 macro_rules! tests {
     ($($name:ident: [$($generics:tt)*] $ty:ty;)*) => {
         questions!($($name { 0 [$($generics)*] $ty => Yes = Yes; 1 [T: ?Sized] T => No = No; })*);
@@ -202,6 +235,7 @@ tests! {
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
     is_map: [T: Map] T;
+    is_over_text: [T: OverText] T;
     is_position: [T: Position] T;
     is_reference: [T: Reference] T;
     is_savable: [T: Savable] T;
@@ -209,6 +243,8 @@ tests! {
     is_scalar_buffer: [T: ScalarBuffer] T;
     is_shared_reference: [T: ?Sized] &T;
     is_standard: [T: Standard + ?Sized] T;
+    is_standard_iterator: [T: StandardIterator] T;
+    is_inert: [T: Inert] T;
     is_table: [T: Table + ?Sized] T;
     is_stored: [T] Stored<T>;
     is_unwind_safe: [T: UnwindSafe] T;
@@ -227,7 +263,7 @@ kinds! {
     Adaptor: [A, B] iter::Chain<A, B>, [I] iter::Cloned<I>, [I] iter::Copied<I>, [I] iter::Cycle<I>, [I] iter::Enumerate<I>,
         [I, F] iter::Filter<I, F>, [I, F] iter::FilterMap<I, F>, [I, F] iter::Inspect<I, F>, [I, F] iter::Map<I, F>,
         [I, F] iter::MapWhile<I, F>, [I] iter::Rev<I>, [I] iter::Skip<I>, [I, F] iter::SkipWhile<I, F>,
-        [I] iter::StepBy<I>, [I] iter::Take<I>, [I, F] iter::TakeWhile<I, F>, [A, B] iter::Zip<A, B>;
+        [I] iter::StepBy<I>, [T, F] iter::Successors<T, F>, [I] iter::Take<I>, [I, F] iter::TakeWhile<I, F>, [A, B] iter::Zip<A, B>;
     /// It is [`Inert`], and owns memory.
     Buffer: [] String, [T: Buffer] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
     /// Such a one that holds no borrow.
@@ -237,10 +273,18 @@ kinds! {
         [] RangeTo<usize>, [] RangeToInclusive<usize>, [] (Bound<usize>, Bound<usize>);
     HasDrop: [T: Drop] T;
     /// Nothing but the allocator can tell when it is dropped.
-    Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>;
+    Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>,
+        [T: Copy] super::queue::Queue<T>;
     /// It has no `Drop` of its own, but holds something that has.
-    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>,
-        [I: HasDrop] iter::Enumerate<I>, [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
+    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>, [I: HasDrop] iter::Enumerate<I>, [I: HasDrop, F] iter::Filter<I, F>,
+        [I: HasDrop, F] iter::FilterMap<I, F>, [I: HasDrop, F] iter::Map<I, F>, [I: HasDrop + Iterator] iter::Peekable<I>,
+        [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
+    /// Standard shapes around a `&mut`.
+    Borrowing: [T: ?Sized, U] (&mut T, U), [T: ?Sized, U] Option<(U, &mut T)>, [T: ?Sized, E] Result<&mut T, E>,
+        [K, V] alloc::collections::btree_map::Entry<'_, K, V>;
+    /// Its items are the chars of a string.
+    OverText: [] core::str::Chars<'_>, [] core::str::CharIndices<'_>, [I: OverText] iter::Enumerate<I>,
+        [I: OverText + Iterator] iter::Peekable<I>, [I: OverText] iter::Rev<I>;
     /// A map or a set that has the same order after a load.
     Ordered: [K, V] BTreeMap<K, V>, [K] BTreeSet<K>, [T: Ordered] &T, [T: Ordered] &mut T;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
@@ -253,6 +297,9 @@ kinds! {
     Standard: [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [] str, [] String, [T] Option<T>, [T, E] Result<T, E>;
     Wrapper: [T] Option<T>, [T, E] Result<T, E>, [T, const N: usize] [T; N];
 }
+
+#[cfg(feature = "std")]
+impl<K, V> Borrowing for std::collections::hash_map::Entry<'_, K, V> {}
 
 /// An iterator of the standard library over a [`Sequence`] or a map, which can be made again unseen.
 #[diagnostic::on_unimplemented(

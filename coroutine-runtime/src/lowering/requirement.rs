@@ -34,6 +34,12 @@ macro_rules! __meets {
     (@ends_early $probe:ident) => {
         $probe.is_drop().negated().or($probe.is_clone())
     };
+    (@moved_in_condition $probe:ident) => {
+        $probe.is_copy().or($probe.is_inert())
+    };
+    (@standard_iterator $probe:ident) => {
+        $probe.is_standard_iterator()
+    };
     (@no_destructor $probe:ident) => {
         $probe.is_drop().negated()
     };
@@ -99,6 +105,12 @@ pub mod holds {
         fixed_key: FixedKey,
             "this borrow would have to be looked up again after the suspension, by a key that could be changed through a `&mut`",
             "look it up by a copy of the key, in a `let` of its own";
+        moved_in_condition: MovedInCondition,
+            "this local may be moved in one part of a condition but not in another, and is in scope at a later suspension",
+            "split the condition into nested `if`s";
+        standard_iterator: StandardIterator,
+            "what this search finds is used after a suspension, and could not be found again",
+            "keep a clone, an index or a key instead";
         no_destructor: NoDestructor,
             "this pattern takes apart a value with a destructor, which is still in scope at a later suspension",
             "bind the value to a name, and read its fields from that";

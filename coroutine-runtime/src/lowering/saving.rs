@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::code::{Code, conjure};
+use super::code::{Code, Conjured};
 use super::machine::{Machine, State};
 use super::reader::read;
 use super::site::{WITH_TABLES, load_by_name};
@@ -62,7 +62,7 @@ where
         // Format 1 has no lengths.
         let fingerprint = lengths.get().map_or(fingerprint, |lengths| present ^ u64::from(lengths));
         let fits = |state: &S| {
-            let lengths = table_lengths(&conjure::<F>(), state);
+            let lengths = table_lengths(&Conjured::<F>::VALUE, state);
             [present ^ u64::from(lengths), of_format_1].contains(&fingerprint)
         };
         match state {
@@ -84,7 +84,7 @@ where
 {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         match read::<Checked<F, W>, D>(from) {
-            Ok(Checked(state, _)) => Ok(Self { state, code: conjure(), world: PhantomData }),
+            Ok(Checked(state, _)) => Ok(Self { state, code: Conjured::VALUE, world: PhantomData }),
             Err(error) => Err(error),
         }
     }

@@ -2,14 +2,12 @@
 //!
 //! ```text
 //! let mut tween = Tween::new(length);
-//! loop { tween = yield_from!(tween); tween.show(block); if tween.is_over() { break } }
+//! loop { tween.advance(frame); tween.show(block); if tween.is_over() { break } yield_!() }
 //! ```
 
 use crate::context::armed::Armed;
 use crate::frame::Frame;
-use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
-use crate::script::{NotClone, Script};
 use crate::time::{Carry, Clock, Deadline, NEVER};
 use crate::wait::{Until, Wait};
 
@@ -19,12 +17,10 @@ use crate::wait::{Until, Wait};
 enum Stage {
     /// With whether it makes up for the lateness of the last wait.
     New(bool),
-    /// With the time that is left. It has to wait for a frame before it goes on.
-    Shown(Deadline, u64),
-    Waiting(Deadline),
+    /// With the time that is left.
+    Running(Deadline, u64),
 }
 
-/// As a script, it waits for its next frame and returns itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tween {
@@ -53,31 +49,45 @@ impl Tween {
 
     #[inline]
     pub fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Shown(_, 0))
+        matches!(self.stage, Stage::Running(_, 0))
     }
 
     /// Calls `block` with how far it is.
     #[inline(always)]
     pub fn show(&self, block: impl FnOnce(f32)) {
         block(match self.stage {
-            Stage::Shown(_, left @ 1..) => (1.0 - left as f64 / self.length as f64).max(0.0) as f32,
+            Stage::Running(_, left @ 1..) => {
+                (1.0 - left as f64 / self.length as f64).max(0.0) as f32
+            }
             _ => 1.0,
         });
     }
-}
 
-impl<W> Script<W> for Tween {
-    type Output = Self;
+    pub(super) fn describe(&self, clocks: &Clocks) -> Call {
+        let waiting = match self.stage {
+            Stage::Running(deadline, _) => clocks.waiting(Armed::timer(self.clock, deadline)),
+            Stage::New(_) => None,
+        };
+        Call { waiting, ..Call::new("tween") }
+    }
 
+    /// Reads its clock.
     #[inline(always)]
-    fn step(&mut self, _: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, Self> {
+    pub fn advance<W>(&mut self, frame: &mut Frame<W>) {
         let now = frame.context().view().now[self.clock as usize];
+        match &mut self.stage {
+            Stage::Running(deadline, left) if deadline.due > now => *left = deadline.left(now),
+            _ => self.begin_or_end(frame, now),
+        }
+    }
+
+    #[inline]
+    fn begin_or_end<W>(&mut self, frame: &mut Frame<W>, now: u64) {
         let deadline = match self.stage {
-            Stage::Shown(deadline, _) => {
-                self.stage = Stage::Waiting(deadline);
-                return CoroutineState::Yielded(Wait::next_frame());
+            Stage::Running(deadline, _) => {
+                frame.set_carry(Carry::new(self.clock, deadline.lateness(now)));
+                deadline
             }
-            Stage::Waiting(deadline) => deadline,
             Stage::New(_) if self.clock == Clock::Frames => {
                 Deadline::exact(now.saturating_add(self.length))
             }
@@ -86,27 +96,7 @@ impl<W> Script<W> for Tween {
                 Deadline::after(now, self.length, late).unwrap_or(Deadline::exact(NEVER))
             }
         };
-        let is_over = deadline.due <= now;
-        if is_over && matches!(self.stage, Stage::Waiting(_)) {
-            frame.set_carry(Carry::new(self.clock, deadline.lateness(now)));
-        }
-        let left = if is_over { 0 } else { deadline.left(now) };
-        CoroutineState::Complete(Self { stage: Stage::Shown(deadline, left), ..*self })
-    }
-
-    fn name(&self) -> &'static str {
-        "tween"
-    }
-
-    fn describe(&self, clocks: &Clocks) -> Call {
-        let waiting = match self.stage {
-            Stage::Waiting(deadline) => clocks.waiting(Armed::timer(self.clock, deadline)),
-            _ => None,
-        };
-        Call { waiting, ..Call::new("tween") }
-    }
-
-    fn try_clone(&self) -> Result<Self, NotClone> {
-        Ok(*self)
+        self.stage =
+            Stage::Running(deadline, if deadline.due <= now { 0 } else { deadline.left(now) });
     }
 }

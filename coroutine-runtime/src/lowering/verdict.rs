@@ -117,8 +117,42 @@ macro_rules! __abilities {
 /// A local that is in scope at a suspension, but not used again, has to be kept. If it
 /// `IS_BUFFER`, it is kept only for its memory.
 pub struct Keep<T, const IS_BUFFER: bool = false>(pub(super) PhantomData<T>);
-/// It can be let go of. If `CHECKED`, only as long as it turns out to have no destructor.
-pub struct Discard<T, const CHECKED: bool>(pub(super) PhantomData<T>);
+/// It can be let go of, as surely as `CHECK` says.
+pub struct Discard<T, const CHECK: u8>(pub(super) PhantomData<T>);
+
+pub const SURE: u8 = 0;
+/// Only if it has no destructor, which `cargo check` confirms.
+pub const CHECKED: u8 = 1;
+/// The same, for a type that may be an `impl Trait`. Only a build sees through that.
+pub const CHECKED_AT_BUILD: u8 = 2;
+
+/// rustc refuses a constant that drops a value with a destructor. That error cannot be worded, but
+/// it names the type.
+#[allow(non_camel_case_types, reason = "it is read as a sentence")]
+pub struct This_local_may_borrow_and_has_a_destructor__Drop_it_before_the_suspension<T>(T);
+
+pub const fn dropped<T>(
+    _: PhantomData<T>,
+) -> This_local_may_borrow_and_has_a_destructor__Drop_it_before_the_suspension<T> {
+    panic!("it is only there for its type")
+}
+
+/// Refuses the local of a verdict, if that needs it to have no destructor and it has one.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __check_discarded {
+    ($verdict:ident) => {
+        $crate::__private::types_only! {
+            $crate::__private::same_type(&$verdict.checked(), &const {
+                let checked = ::core::marker::PhantomData;
+                if false {
+                    let _local = $crate::__private::dropped(checked);
+                }
+                checked
+            });
+        }
+    };
+}
 
 /// The slot of a local that was let go of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -138,18 +172,18 @@ impl<T, const IS_BUFFER: bool> Unless<No> for Keep<T, IS_BUFFER> {
     const VERDICT: Self = Self(PhantomData);
 }
 
-impl<T, const CHECKED: bool> Unless<No> for Discard<T, CHECKED> {
+impl<T, const CHECK: u8> Unless<No> for Discard<T, CHECK> {
     type Verdict = Self;
     const VERDICT: Self = Self(PhantomData);
 }
 
 impl<T, const IS_BUFFER: bool> Unless<Yes> for Keep<T, IS_BUFFER> {
-    type Verdict = Discard<T, false>;
+    type Verdict = Discard<T, SURE>;
     const VERDICT: Self::Verdict = Discard(PhantomData);
 }
 
-impl<T, const CHECKED: bool> Unless<Yes> for Discard<T, CHECKED> {
-    type Verdict = Discard<T, false>;
+impl<T, const CHECK: u8> Unless<Yes> for Discard<T, CHECK> {
+    type Verdict = Discard<T, SURE>;
     const VERDICT: Self::Verdict = Discard(PhantomData);
 }
 
@@ -164,6 +198,10 @@ impl<T, const IS_BUFFER: bool> Keep<T, IS_BUFFER> {
 
     pub fn sample(&self) -> T {
         super::never()
+    }
+
+    pub fn checked(&self) -> PhantomData<()> {
+        PhantomData
     }
 
     #[inline(always)]
@@ -186,7 +224,7 @@ impl<T> Keep<T> {
     }
 }
 
-impl<T, const CHECKED: bool> Discard<T, CHECKED> {
+impl<T, const CHECK: u8> Discard<T, CHECK> {
     #[inline(always)]
     pub fn unless<V>(self, _moved: V) -> <Self as Unless<V>>::Verdict
     where
@@ -195,15 +233,11 @@ impl<T, const CHECKED: bool> Discard<T, CHECKED> {
         <Self as Unless<V>>::VERDICT
     }
 
-    pub fn sample(&self) -> Nothing {
-        Nothing
-    }
-
     #[inline(always)]
     pub fn keeps(&self) -> bool {
         const {
             assert!(
-                !(CHECKED && core::mem::needs_drop::<T>()),
+                !(CHECK != SURE && core::mem::needs_drop::<T>()),
                 "a local that has a destructor, and may borrow the context or another local, is \
                  still in scope at a suspension: `drop` it, or end its block, before that"
             );
@@ -226,6 +260,22 @@ impl<T, const CHECKED: bool> Discard<T, CHECKED> {
         Nothing
     }
 }
+
+macro_rules! discards {
+    ($($check:ident: $asked:ty;)*) => {$(
+        impl<T> Discard<T, $check> {
+            /// What to ask whether a method has moved it.
+            pub fn sample(&self) -> $asked {
+                super::never()
+            }
+
+            pub fn checked(&self) -> PhantomData<$asked> {
+                PhantomData
+            }
+        }
+    )*};
+}
+discards! { SURE: Nothing; CHECKED: T; CHECKED_AT_BUILD: Nothing; }
 
 /// A probe for the type of a place, which does not count as a use of it.
 #[doc(hidden)]
@@ -302,6 +352,9 @@ pub fn sample<T: Default>(_: Option<T>) -> T {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __keep {
+    (@check owned $verdict:ident) => {};
+    (@check always $verdict:ident) => {};
+    (@check $sort:ident $verdict:ident) => { $crate::__check_discarded!($verdict); };
     ($sort:ident $local:expr $(, retain $is_buffer:ident)? $(, unless $test:ident)* $(, after $method:ident($($argument:tt)*))?) => {{
         #[allow(unreachable_code, clippy::used_underscore_binding)]
         let slot = {
@@ -317,6 +370,7 @@ macro_rules! __keep {
                 let result = $crate::__probe!(verdict.sample().$method($($crate::__private::any::<$argument>()),*));
                 verdict.unless(result.is_borrowed().negated())
             };)?
+            $crate::__keep!(@check $sort verdict);
             if verdict.keeps() { $crate::__gate!(verdict); verdict.keep($local) } else { verdict.nothing() }
         };
         slot
@@ -344,6 +398,20 @@ macro_rules! __no_guard {
             $crate::__require!(no_unnamed_guard, unit);
             unit
         })
+    };
+}
+
+/// A call that was taken to make a tuple struct or variant, and the pattern that would match that.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __constructed {
+    ($call:expr, $pattern:pat) => {
+        match $call {
+            value => {
+                $crate::__private::types_only! { _ = ::core::matches!(value, $pattern); }
+                value
+            }
+        }
     };
 }
 

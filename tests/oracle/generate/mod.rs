@@ -35,7 +35,7 @@ impl Program {
     }
 
     pub fn may_be_refused(&self) -> bool {
-        self.body.contains("_got = fake.as_ref()") || self.body.contains("&fake[1]") || self.edition == "2018" && self.body.contains("move|| pair.1")
+        self.body.contains("_got = fake.as_ref()") || self.body.contains("&fake[1]")
     }
 
     const PARAMETERS: &str = "mut first: Guard, mut second: Guard, mut n: i32";
@@ -171,6 +171,11 @@ impl Writer {
     fn suspension(&mut self) -> String {
         let n = self.number();
         if self.is_script { format!("yield_!(wait({n}))") } else { format!("yield_!({n})") }
+    }
+
+    /// A suspension that uses no variable.
+    fn pause(&self) -> &'static str {
+        if self.is_script { "yield_!(wait(0))" } else { "yield_!(0)" }
     }
 
     fn number(&mut self) -> String {

@@ -21,7 +21,7 @@ impl Writer {
     pub(super) fn statements(&mut self, most: u8) -> String {
         let count = self.rng.u8(1..=most);
         let mut statement = || loop {
-            let kinds = if self.fuel == 0 { 23 } else { 43 };
+            let kinds = if self.fuel == 0 { 23 } else { 46 };
             let kind = self.rng.u8(..kinds);
             self.fuel = self.fuel.saturating_sub(u32::from(kind >= 23));
             if let Some(text) = if kind < 23 { self.simple(kind) } else { self.compound(kind - 23) }
@@ -162,8 +162,15 @@ impl Writer {
             }
             11 | 12 => self.choice(Self::block),
             13 => {
-                let (maybe, link) = (self.value(Type::Maybe), if self.has_chains && self.rng.bool() { " && flip()" } else { "" });
-                let maybe = if self.rng.u8(..3) == 0 { format!("Guard({}).pass({maybe})", self.id()) } else { maybe };
+                let (maybe, link) = (
+                    self.value(Type::Maybe),
+                    if self.has_chains && self.rng.bool() { " && flip()" } else { "" },
+                );
+                let maybe = if self.rng.u8(..3) == 0 {
+                    format!("Guard({}).pass({maybe})", self.id())
+                } else {
+                    maybe
+                };
                 let then = self.scoped(|this| {
                     format!(
                         "Some(mut {}) = {maybe}{link} {}",
@@ -215,10 +222,32 @@ impl Writer {
                 };
                 format!("let kit{id} = kit({id}); {before} {rest}")
             }
-            18 => self
-                .rng
-                .choice(HOSTILE)?
-                .replace('@', if self.is_script { "yield_!(wait(0))" } else { "yield_!(0)" }),
+            18 => self.rng.choice(HOSTILE)?.replace('@', self.pause()),
+            19 => {
+                let (test, first, second) =
+                    (self.condition(), self.freeze(Type::Guard)?, self.freeze(Type::Guard)?);
+                let (name, pause) = (format!("chosen{}", self.id()), self.suspension());
+                format!(
+                    "let {name} = if {test} {{ &{first} }} else {{ &{second} }}; {pause}; {name}.peek();"
+                )
+            }
+            20 => {
+                let (id, pause) = (self.id(), self.suspension());
+                let search = self.rng.choice([
+                    "find(|g| g.peek() > roll(8))",
+                    "rev().nth(1)",
+                    "max_by_key(|g| g.0)",
+                ])?;
+                format!(
+                    "let mut all = vec![Guard({id}), Guard(-{id})]; if let Some(found) = all.iter_mut().{search} {{ {pause}; found.add(1); }}"
+                )
+            }
+            21 => {
+                let (id, pause) = (self.id(), self.pause());
+                format!(
+                    "let mut table = map({id}); for (key, value) in &mut table {{ {pause}; value.add(*key); }}"
+                )
+            }
             _ => {
                 let name = format!("late{}", self.id());
                 let (before, value) = (self.block(), self.value(Type::Guard));

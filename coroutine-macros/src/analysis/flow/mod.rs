@@ -55,7 +55,7 @@ pub enum Event<'a> {
         whole: bool,
         span: Span,
     },
-    Edge(Edge, Span),
+    Edge(Edge),
     Merge,
     /// Control leaves for another piece.
     Exit(PieceId),

@@ -55,6 +55,7 @@ fn table(
             co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state: &mut _, context, step, ()| {
+                let _: co_rt::standard::Primitives<(u8,)>;
                 let mut is_first = true;
                 loop {
                     match (is_first, &mut *state) {

@@ -41,6 +41,13 @@ pub fn step_by<I: Iterator>(items: I, stride: &mut Stride) -> StepBy<'_, I> {
     StepBy(items, stride)
 }
 
+pub fn successors<T>(
+    next: &mut Option<T>,
+    mut after: impl FnMut(&T) -> Option<T>,
+) -> impl Iterator<Item = T> {
+    core::iter::from_fn(move || next.take().inspect(|item| *next = after(item)))
+}
+
 pub fn chain<A: Iterator, B: Iterator<Item = A::Item>>(
     first: A,
     second: B,

@@ -5,6 +5,7 @@ use alloc::collections::{BTreeMap, BTreeSet, VecDeque, btree_map, btree_set};
 use alloc::rc::Rc;
 #[cfg(feature = "std")]
 use core::hash::{BuildHasher, Hash};
+use core::option;
 #[cfg(feature = "std")]
 use std::collections::{HashMap, HashSet, hash_map, hash_set};
 
@@ -158,3 +159,75 @@ impl<K, T, F: Fn(&K) -> T> DoubleEndedIterator for Stepping<'_, Keys<K>, F> {
 }
 
 impl<K, T, F: Fn(&K) -> T> ExactSizeIterator for Stepping<'_, Keys<K>, F> {}
+
+/// Finds the item that the iterator `I`, which may change the values, gives for a key.
+pub trait LookupMut<'a, I: Iterator>: Map {
+    fn item_mut(&'a mut self, key: &'a Self::Key) -> Option<I::Item>;
+}
+
+macro_rules! lookups_mut {
+    ($(#[$cfg:meta])* [$($generics:tt)*] $map:ty, $module:ident) => {
+        $(#[$cfg])*
+        impl<'a, $($generics)*> LookupMut<'a, $module::IterMut<'a, K, V>> for $map {
+            #[inline]
+            fn item_mut(&'a mut self, key: &'a K) -> Option<(&'a K, &'a mut V)> {
+                Some((key, self.get_mut(key)?))
+            }
+        }
+
+        $(#[$cfg])*
+        impl<'a, $($generics)*> LookupMut<'a, $module::ValuesMut<'a, K, V>> for $map {
+            #[inline]
+            fn item_mut(&'a mut self, key: &'a K) -> Option<&'a mut V> {
+                self.get_mut(key)
+            }
+        }
+    };
+}
+lookups_mut!([K: Ord, V] BTreeMap<K, V>, btree_map);
+lookups_mut!(#[cfg(feature = "std")] [K: Eq + Hash, V, S: BuildHasher] HashMap<K, V, S>, hash_map);
+
+impl<'a, I: Iterator, M: LookupMut<'a, I>> LookupMut<'a, I> for &mut M {
+    #[inline]
+    fn item_mut(&'a mut self, key: &'a M::Key) -> Option<I::Item> {
+        (**self).item_mut(key)
+    }
+}
+
+impl<'a, I: Iterator, M: LookupMut<'a, I>> LookupMut<'a, I> for Box<M> {
+    #[inline]
+    fn item_mut(&'a mut self, key: &'a M::Key) -> Option<I::Item> {
+        (**self).item_mut(key)
+    }
+}
+
+/// The same for a loop that changes the values. A `&mut` to the map gives only one of them, so each
+/// step has to take just one item.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct KeysMut<K>(Keys<K>);
+
+impl<K: Clone> KeysMut<K> {
+    pub(super) fn of(map: impl Map<Key = K>) -> Self {
+        Self(Keys::of(map))
+    }
+
+    #[inline]
+    pub fn step<'a, M: LookupMut<'a, I, Key = K>, I: Iterator>(
+        &'a mut self,
+        map: &'a mut M,
+        make: impl FnOnce(&'a mut M) -> I,
+    ) -> option::IntoIter<I::Item> {
+        self.0.last = self.0.rest.pop_front();
+        self.0.last.is_some().then(|| Self::current(self, map, make)).into_iter()
+    }
+
+    #[inline]
+    pub fn current<'a, M: LookupMut<'a, I, Key = K>, I: Iterator>(
+        &'a self,
+        map: &'a mut M,
+        _: impl FnOnce(&'a mut M) -> I,
+    ) -> I::Item {
+        self.0.last.as_ref().and_then(|key| map.item_mut(key)).unwrap_or_else(|| never())
+    }
+}

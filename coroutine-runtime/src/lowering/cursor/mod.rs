@@ -13,7 +13,7 @@ use alloc::boxed::Box;
 use alloc::rc::Rc;
 use alloc::string::String;
 
-pub use adaptors::{Stride, chain, enumerate, skip, skip_while, step_by, take};
+pub use adaptors::{Stride, chain, enumerate, skip, skip_while, step_by, successors, take};
 pub(super) use maps::{Keys, Map};
 pub use start::*;
 

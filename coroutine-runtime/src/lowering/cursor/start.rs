@@ -2,7 +2,7 @@
 
 use core::iter;
 
-use super::maps::{Keys, Map};
+use super::maps::{Keys, KeysMut, Map};
 use super::{CharPosition, PiecePosition, Position, Text};
 use crate::lowering::never;
 use crate::lowering::probe::StandardIterator;
@@ -37,6 +37,7 @@ starts! {
     AtChar['a, S: Text<'a>, I](_, _, &'a str) -> CharPosition = CharPosition::default();
     AtPiece['a, S: Text<'a>, I](_, _, &'a str) -> PiecePosition = PiecePosition::default();
     AtKey[S: Map<Key: Clone>, I](map, _, S) -> Keys<S::Key> = Keys::of(map);
+    AtKeyMut[S: Map<Key: Clone>, I](map, _, S) -> KeysMut<S::Key> = KeysMut::of(map);
     /// Each step walks past the items that have been taken.
     Counting[S, I: StandardIterator](_, _, S) -> Counted<false> = Counted(Position::default());
     CountingInOrder[S, I: StandardIterator](_, _, S) -> Counted<true> = Counted(Position::default());

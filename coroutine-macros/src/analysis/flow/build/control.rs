@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
                 let mut failed: Ends = self.condition(guard, &arm.body);
                 let passed = std::mem::take(&mut self.tips);
                 failed.extend(unmatched.iter().map(|&tip| (tip, Edge::Inside)));
-                self.merge(failed, guard.span);
+                self.merge(failed);
                 unmatched = std::mem::replace(&mut self.tips, passed);
             }
             self.consume(&arm.pattern, scrutinee);
@@ -126,7 +126,7 @@ impl<'a> Builder<'a> {
             self.close(outer);
             ends.extend(self.ends(Edge::After(arm.body.id)));
         }
-        self.merge(ends, expr.span);
+        self.merge(ends);
         self.left_loop = false;
     }
 
@@ -145,7 +145,7 @@ impl<'a> Builder<'a> {
             } else {
                 Edge::Before(expr.id)
             };
-            self.push(Event::Edge(entry, expr.span));
+            self.push(Event::Edge(entry));
             self.push(Event::Merge)
         };
         let outer = self.open.len();
@@ -163,22 +163,19 @@ impl<'a> Builder<'a> {
         let mut rounds = self.ends(Edge::After(body.id));
         rounds.extend(self.jumps.remove(&Jump::Continue(*target)).into_iter().flatten());
         let back = if expr.suspends {
-            self.merge(rounds, expr.span);
+            self.merge(rounds);
             let (piece, tips) = (self.graph.nodes[head_node].piece, std::mem::take(&mut self.tips));
             let exits = self.exits(piece, tips);
             self.graph.repeats.insert(body.id, Meeting { piece, exits: exits.clone() });
             exits
         } else {
-            rounds
-                .into_iter()
-                .map(|(tip, edge)| self.node(Event::Edge(edge, expr.span), vec![tip]))
-                .collect()
+            rounds.into_iter().map(|(tip, edge)| self.node(Event::Edge(edge), vec![tip])).collect()
         };
         self.graph.nodes[head_node].before.extend(back);
-        self.merge(skipped, expr.span);
+        self.merge(skipped);
         let mut ends = self.ends(Edge::Otherwise(expr.id));
         ends.extend(self.jumps.remove(&Jump::Break(*target)).into_iter().flatten());
-        self.merge(ends, expr.span);
+        self.merge(ends);
         self.left_loop = expr.suspends;
     }
 
@@ -213,7 +210,7 @@ impl<'a> Builder<'a> {
             block.target.and_then(|target| self.jumps.remove(&Jump::Break(target)))
         {
             let ends = self.ends(Edge::Otherwise(expr.id));
-            self.merge(ends.into_iter().chain(breaks).collect(), expr.span);
+            self.merge(ends.into_iter().chain(breaks).collect());
         }
     }
 

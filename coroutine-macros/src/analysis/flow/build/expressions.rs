@@ -6,9 +6,9 @@ use proc_macro2::Ident;
 
 use super::Builder;
 use crate::analysis::flow::{Edge, Event, Origin, Use};
-use crate::ir::{Access, Expr, Jump, Kind, MacroKind, Op, Shape};
+use crate::ir::{Access, Expr, Jump, Kind, LocalId, MacroKind, Op, Shape};
 use crate::syntax::known::{ITERATOR_CONSUMERS, PART_CONSUMERS, WRAPPER_CONSUMERS, lists};
-use crate::syntax::types;
+use crate::syntax::{edition, types};
 
 impl<'a> Builder<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) {
@@ -57,12 +57,12 @@ impl<'a> Builder<'a> {
                 self.value(then);
                 self.close(outer);
                 let mut ends = self.ends(Edge::After(then.id));
-                self.merge(skipped, condition.span);
+                self.merge(skipped);
                 otherwise.iter().for_each(|otherwise| self.value(otherwise));
                 ends.extend(self.ends(
                     otherwise.as_deref().map_or(Edge::Otherwise(expr.id), |e| Edge::After(e.id)),
                 ));
-                self.merge(ends, expr.span);
+                self.merge(ends);
                 self.left_loop = false;
             }
             Kind::Let(_, scrutinee) => self.operand(scrutinee, Use::Unclear),
@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
                 let mut ends = self.fork(Edge::Otherwise(expr.id));
                 self.value(right);
                 ends.extend(self.ends(Edge::After(right.id)));
-                self.merge(ends, expr.span);
+                self.merge(ends);
             }
             Kind::Match { .. } => self.choice(expr),
             Kind::Loop { .. } => self.any_loop(expr),
@@ -93,7 +93,10 @@ impl<'a> Builder<'a> {
             Kind::Closure(closure) => {
                 let mut captures = Vec::new();
                 closure.each_capture(Access::Value, &mut |local, access, place| {
-                    let (whole, path) = (place.local().is_some(), place.field_path().0);
+                    let takes_all = closure.by_move && !edition::captures_fields();
+                    let (whole, path) =
+                        (place.local().is_some() || takes_all, place.field_path().0);
+                    let access = if takes_all { Access::Value } else { access };
                     captures.push((local, access, whole, (place.span, path)));
                 });
                 // What it moves, it moves last.
@@ -108,6 +111,9 @@ impl<'a> Builder<'a> {
                         Access::Base => Use::Unclear,
                         _ if whole && (closure.by_move || access == Access::Value) => Use::Value,
                         Access::Borrow => Use::Borrow,
+                        Access::Receiver if whole => {
+                            consuming_call(&closure.body, local).unwrap_or(Use::Unclear)
+                        }
                         _ => Use::Unclear,
                     };
                     self.opaque = outer || closure.by_move || access == Access::Opaque;
@@ -178,7 +184,7 @@ impl<'a> Builder<'a> {
         }
         if self.tips.is_empty() {
             // A jump among a macro's arguments need not be taken.
-            self.merge(std::mem::take(&mut bypass), expr.span);
+            self.merge(std::mem::take(&mut bypass));
         }
         if op.shape == Shape::Macro(MacroKind::Diverging) {
             self.piece = self.current_piece();
@@ -218,6 +224,19 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+    }
+}
+
+/// The call in `code` of a method that is spelled as if it took `local` by value.
+fn consuming_call(code: &Expr, local: LocalId) -> Option<Use<'_>> {
+    match code.as_op() {
+        Some(Op { shape: Shape::Method { name, .. }, operands, .. })
+            if operands[0].1.local() == Some(local)
+                && (is_consumer(name) || name == "into_iter") =>
+        {
+            Some(Use::Method(name, operands.len() - 1))
+        }
+        _ => code.kind.children().into_iter().find_map(|part| consuming_call(part, local)),
     }
 }
 

@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Joins the paths that are in the same piece.
-    fn merge(&mut self, mut ends: Ends, span: Span) {
+    fn merge(&mut self, mut ends: Ends) {
         ends.sort_by_key(|(tip, _)| self.graph.nodes[*tip].piece);
         let pieces: Vec<_> = ends.iter().map(|(tip, _)| self.graph.nodes[*tip].piece).collect();
         let mut ends = ends.into_iter();
@@ -116,7 +116,7 @@ impl<'a> Builder<'a> {
             } else {
                 let edges = group
                     .into_iter()
-                    .map(|(tip, edge)| self.node(Event::Edge(edge, span), vec![tip]))
+                    .map(|(tip, edge)| self.node(Event::Edge(edge), vec![tip]))
                     .collect();
                 self.node(Event::Merge, edges)
             };

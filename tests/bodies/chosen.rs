@@ -1,0 +1,86 @@
+//! Borrows that a branch or a search picks, and iterators that have a name.
+
+same! {
+    a_branch_picks_among_borrows(world) {
+        let (mut a, mut b) = (Guard(1), (Guard(2), 0));
+        for round in 0..2 {
+            let picked = if round == 0 { &mut a } else { log("other"); &mut b.0 };
+            yield_!(picked.0);
+            picked.0 += 10;
+        }
+        let (first, second) = match a.0 { 11 => (&b.0, &a), _ => (&a, &b.0) };
+        yield_!(0);
+        log((first, second));
+    }
+
+    a_loop_breaks_with_a_borrow(world) {
+        let (mut hero, mut foe) = (Guard(3), Guard(2));
+        let winner = loop {
+            foe.0 -= yield_from!(ask(1));
+            if foe.0 == 0 { break &hero; }
+            hero.0 -= yield_from!(ask(1));
+            if hero.0 == 0 { break &foe; }
+        };
+        yield_!(9);
+        log(winner);
+    }
+
+    a_search_is_not_run_again(world) -> Option<i32> {
+        let mut guards = vec![Guard(1), Guard(2), Guard(3)];
+        while let Some(odd) = guards.iter_mut().rev().find(|guard| guard.peek() % 2 == 1) {
+            yield_!(odd.0);
+            odd.0 *= 2;
+        }
+        let most = guards.iter().max_by_key(|guard| guard.peek()).unwrap();
+        let none = guards.iter().skip(1).find(|guard| guard.0 > 50);
+        let last = guards.iter().last()?;
+        yield_!(0);
+        log((most, none, last));
+        Some(guards.iter().nth(7)?.0)
+    }
+
+    a_search_finds_items_in_a_wrapped_queue_and_of_no_size(world) {
+        let mut queue = std::collections::VecDeque::from([2, 3]);
+        queue.push_front(1);
+        let units = [(); 3];
+        for wanted in 1..=3 {
+            let found = queue.iter().find(|&&number| number == wanted);
+            let unit = units.iter().nth(wanted);
+            yield_!(0);
+            log((found, unit));
+        }
+    }
+
+    chars_can_be_peeked_at(world) {
+        let text = String::from("a{é}bc");
+        let mut letters = text.chars().peekable();
+        while let Some(letter) = letters.next() {
+            if letter == '{' {
+                log(letters.by_ref().take_while(|&letter| letter != '}').collect::<String>());
+            }
+            yield_!(letter as i32);
+            log(letters.next_if_eq(&'c'));
+            log(letters.peek());
+        }
+    }
+
+    a_closure_consumes_a_local_through_a_method(world) {
+        let guards = vec![Guard(1), Guard(2)].into_iter();
+        let count = (world.hp == 0).then(|| guards.count());
+        yield_!(0);
+        log(count);
+    }
+
+    a_copy_is_taken_in_one_part_of_a_condition(world) {
+        let found = world.names.first().map(String::len).or(Some(2));
+        if let Some(length) = found && length > 1 { log(length); }
+        yield_!(0);
+    }
+
+    a_value_with_a_cell_and_a_destructor_is_kept(world) {
+        struct Shared(std::rc::Rc<std::cell::Cell<i32>>, Guard);
+        let make = |world: &mut World| Shared(Default::default(), Guard(world.hp));
+        let shared = make(&mut *world);
+        yield_!(0);
+    }
+}
