@@ -2,7 +2,7 @@
 
 use super::*;
 
-const SIZES: [u32; 3] = [1_000, 10_000, 100_000];
+pub const SIZES: [u32; 3] = [1_000, 10_000, 100_000];
 
 #[co::coroutine]
 fn two_channels(#[context] world: &mut World, first: Channel<u64>, second: Channel<u64>) {

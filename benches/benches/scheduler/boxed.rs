@@ -19,7 +19,8 @@ pub enum Until {
 /// What futures share with their scheduler. They cannot be lent a `&mut`, so it is made of cells.
 pub struct Shared {
     pub cells: Vec<Cell<u64>>,
-    request: Cell<Until>,
+    /// What the future that was polled last waits for.
+    pub request: Cell<Until>,
 }
 
 impl Shared {

@@ -1,7 +1,13 @@
 //! The same work as the rows of the same names, on the boxed futures of the scheduler's benchmark.
 //! `all_run_in_each_tick` stands beside sequences, fixed updates and task trees.
 
-use std::cell::Cell;
+mod control;
+mod growth;
+mod saving;
+mod tasks;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
@@ -14,6 +20,9 @@ use crate::boxed::{Executor, Shared, Until};
 /// The cells of the shared world.
 const SUM: u32 = 0;
 const NOW: u32 = 1;
+
+/// About as long as the 999 seconds of those rows.
+const FOR_EVER: Until = Until::Frames(60_000);
 
 fn ticks<F: Future<Output = ()> + 'static>(
     bencher: Bencher,
@@ -43,11 +52,46 @@ async fn repeat(world: &Shared, until: Until) {
     }
 }
 
+fn poller(world: &'static Shared, goal: u64) -> impl Future<Output = ()> {
+    poll_fn(
+        move |_| {
+            if world.cells[SUM as usize].get() == goal { Poll::Ready(()) } else { Poll::Pending }
+        },
+    )
+}
+
 #[divan::bench(args = SIZES, sample_size = 1)]
 fn all_wait_until(bencher: Bencher, size: u32) {
-    ticks(bencher, size, |world, number| {
-        let is_met = move || world.cells[SUM as usize].get() == u64::from(number) + 1;
-        poll_fn(move |_| if is_met() { Poll::Ready(()) } else { Poll::Pending })
+    ticks(bencher, size, |world, number| poller(world, u64::from(number) + 1));
+}
+
+#[divan::bench(args = SIZES, sample_size = 1)]
+fn all_asleep_in_a_task_tree(bencher: Bencher, size: u32) {
+    ticks(bencher, size, |world, _| repeat(world, FOR_EVER));
+}
+
+/// Each is in the signal's set for as long as it waits for its timer.
+#[divan::bench(args = SIZES, sample_size = 1)]
+fn a_hundredth_end_a_race(bencher: Bencher, size: u32) {
+    let listeners: &RefCell<HashSet<u32>> = Box::leak(Box::default());
+    ticks(bencher, size, |world, number| async move {
+        loop {
+            listeners.borrow_mut().insert(number);
+            world.wait(Until::Frames(50 + number % 100)).await;
+            listeners.borrow_mut().remove(&number);
+        }
+    });
+}
+
+#[divan::bench(args = SIZES, sample_size = 1)]
+fn owners_with_no_scale(bencher: Bencher, size: u32) {
+    ticks(bencher, size, async |world, _| {
+        let (mut at, delta) = (0.0, divan::black_box(1.0_f32 / 60.0));
+        loop {
+            at += delta;
+            world.add(SUM, at as u64);
+            world.wait(Until::NextFrame).await;
+        }
     });
 }
 
