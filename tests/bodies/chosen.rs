@@ -64,6 +64,29 @@ same! {
         }
     }
 
+    a_map_is_changed_from_either_end(world) {
+        let mut map = std::collections::BTreeMap::from([(1, 2), (3, 4), (5, 6)]);
+        for (key, value) in map.iter_mut().rev() { yield_!(*key); *value += 1; }
+        for (count, value) in map.values_mut().enumerate() { yield_!(*value); *value += count as i32; }
+        let lists = std::collections::BTreeSet::from([vec![1], vec![2]]);
+        for list in lists.iter().rev() { yield_!(0); log(list); }
+        log(map);
+    }
+
+    what_can_be_stored_is_not_found_again(world) {
+        let set = std::collections::BTreeSet::from([1, 2]);
+        if let Some(&least) = set.iter().next() { yield_!(0); log(least); }
+        let outside = |n: i32| -> &'static (Vec<i32>, Vec<i32>) { Box::leak(Box::new((vec![n], vec![-n]))) };
+        let mut pair = outside(1);
+        let picked = if world.hp == 0 { &pair.0 } else { &pair.1 };
+        let found = pair.1.iter().find(|n| **n < 0);
+        let lines = vec!["ab"];
+        let letters = lines[0].chars();
+        pair = outside(2);
+        yield_!(0);
+        log((picked, found, letters.as_str(), pair));
+    }
+
     a_closure_consumes_a_local_through_a_method(world) {
         let guards = vec![Guard(1), Guard(2)].into_iter();
         let count = (world.hp == 0).then(|| guards.count());

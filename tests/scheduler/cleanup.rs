@@ -148,3 +148,23 @@ fn old_clean_up_runs_before_any_later_call() {
         assert_eq!(rig.run(0), "0:old");
     }
 }
+
+#[test]
+fn a_later_defer_that_names_nothing_runs_on_a_stop() {
+    thread_local!(static LOG: std::cell::RefCell<Vec<u8>> = const { std::cell::RefCell::new(Vec::new()) });
+    fn log(mark: u8) {
+        LOG.with_borrow_mut(|log| log.push(mark));
+    }
+    #[co::coroutine]
+    fn script() {
+        defer! { log(1); }
+        yield_!();
+        defer! { log(2); }
+        yield_!();
+    }
+    let mut scheduler = Scheduler::new();
+    scheduler.start(&mut (), script());
+    scheduler.tick(&mut (), std::time::Duration::ZERO);
+    scheduler.shutdown(&mut ());
+    assert_eq!(LOG.take(), [2, 1]);
+}

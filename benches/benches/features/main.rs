@@ -205,14 +205,24 @@ mod tick {
         });
     }
 
-    /// Each has a name and an owner of its own.
-    fn tagged(bencher: Bencher, size: u32, act: fn(&mut Scheduler<World>, Owner, &str)) {
+    /// Each has a name of its own if it `is_named`, and otherwise an owner.
+    fn tagged(
+        bencher: Bencher,
+        size: u32,
+        is_named: bool,
+        act: fn(&mut Scheduler<World>, Owner, &str),
+    ) {
         let (mut scheduler, mut rng) = (Scheduler::new(), fastrand::Rng::with_seed(1));
         let tags: Vec<_> =
             (0..size).map(|number| (Owner(number.into()), format!("enemy {number}"))).collect();
-        tags.iter().for_each(|(owner, name)| {
-            _ = scheduler.spawn_as((*owner, name.as_str()), repeat(Wait::seconds(999.0)))
-        });
+        for (owner, name) in &tags {
+            let sleeper = repeat(Wait::seconds(999.0));
+            _ = if is_named {
+                scheduler.spawn_as(name.as_str(), sleeper)
+            } else {
+                scheduler.spawn_as(*owner, sleeper)
+            };
+        }
         ticks(bencher, scheduler, |scheduler| {
             (0..100)
                 .map(|_| &tags[rng.usize(..tags.len())])
@@ -222,21 +232,21 @@ mod tick {
 
     #[divan::bench(args = SIZES)]
     fn a_hundred_are_replaced_by_name(bencher: Bencher, size: u32) {
-        tagged(bencher, size, |scheduler, _, name| {
+        tagged(bencher, size, true, |scheduler, _, name| {
             _ = scheduler.restart(name, repeat(Wait::seconds(999.0)))
         });
     }
 
     #[divan::bench(args = SIZES)]
     fn a_hundred_are_replaced_by_owner(bencher: Bencher, size: u32) {
-        tagged(bencher, size, |scheduler, owner, _| {
+        tagged(bencher, size, false, |scheduler, owner, _| {
             _ = scheduler.restart(owner, repeat(Wait::seconds(999.0)))
         });
     }
 
     #[divan::bench(args = SIZES)]
     fn a_hundred_pause_and_resume(bencher: Bencher, size: u32) {
-        tagged(bencher, size, |scheduler, owner, _| {
+        tagged(bencher, size, false, |scheduler, owner, _| {
             scheduler.pause(owner);
             scheduler.resume(owner);
         });

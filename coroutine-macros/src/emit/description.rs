@@ -3,11 +3,9 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::saved_names::SavedNames;
-use super::state::{Field, State};
 use crate::analysis::flow::{Event, Graph, Origin, Use};
 use crate::ir::{Program, Suspension};
-use crate::plan::Restore;
+use crate::plan::{Field, Restore, SavedNames, State};
 use crate::syntax::known::lists;
 use crate::syntax::signature::Function;
 use crate::syntax::tokens::hygienic;

@@ -41,7 +41,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn mutability(&self, scope: ScopeId) -> Option<syn::token::Mut> {
-        (self.local(scope).mutable || self.layout.emptied.contains(&scope)).then(Default::default)
+        let Local { name, mutable, .. } = self.local(scope);
+        (*mutable || self.layout.emptied.contains(&scope))
+            .then(|| syn::Token![mut](tokens::near(name.span())))
     }
 
     pub(super) fn uses(&self, scope: ScopeId) -> impl Iterator<Item = (usize, Use<'a>)> {
@@ -205,15 +207,15 @@ impl<'a> Emitter<'a> {
     }
 
     /// Has rustc confirm the names of the primitive types whose locals some variant leaves out.
-    pub(super) fn scalar_checks(&self) -> Option<TokenStream> {
+    pub(super) fn scalar_checks(&self) -> TokenStream {
         let mut names = BTreeMap::new();
         for &scope in &self.layout.left_out {
             tokens::each_ident(self.local(scope).ty.to_token_stream(), &mut |name| {
                 names.extend(lists(SCALARS, name).then(|| (name.to_string(), name.clone())));
             });
         }
-        let types = names.values();
-        (!names.is_empty()).then(|| quote!(let _: co_rt::standard::Primitives<(#(#types,)*)>;))
+        let check = |name: Ident| quote_spanned!(tokens::near(name.span())=> let _: co_rt::standard::Primitive<#name>;);
+        names.into_values().map(check).collect()
     }
 
     pub(super) fn witnesses(&self) -> TokenStream {

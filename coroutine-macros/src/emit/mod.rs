@@ -10,11 +10,9 @@ mod editor;
 mod lending;
 mod lines;
 mod locals;
-mod names;
 mod pieces;
 mod plain;
 mod restore;
-mod saved_names;
 mod slots;
 mod state;
 mod step;
@@ -29,9 +27,9 @@ use syn::{Pat, Type};
 
 use crate::analysis::flow::{Graph, PieceId};
 use crate::ir::{LocalId, Program, TargetId};
-use crate::plan::Layout;
+use crate::plan::{Layout, State};
 use crate::syntax::signature::{Function, Parameter};
-use crate::syntax::tokens::{hygienic, step_name};
+use crate::syntax::tokens::{any_world, hygienic, step_name};
 use crate::syntax::{tokens, types};
 
 struct Emitter<'a> {
@@ -39,7 +37,7 @@ struct Emitter<'a> {
     program: &'a Program,
     graph: &'a Graph<'a>,
     layout: &'a Layout<'a>,
-    state: state::State,
+    state: State,
     /// The piece being printed.
     piece: PieceId,
     /// The loops, and as `None` the labelled blocks, around the code being printed.
@@ -60,7 +58,7 @@ pub fn machine(
     graph: &Graph,
     layout: &Layout,
 ) -> TokenStream {
-    let state = state::State::new(function, program, graph, layout);
+    let state = State::new(function, program, graph, layout);
     let (definition, start) = (state.definition(function, program, graph), state.start(function));
     let (targets, breakable, labelled, checked, lent) = Default::default();
     let mut emitter = Emitter {
@@ -113,10 +111,6 @@ fn with_loans(function: &Function, machine: TokenStream) -> TokenStream {
     let (loans, checks) = (function.received_loans(), function.drop_order_checks());
     let machine = quote!(co_rt::WithLoans::new(#loans, #machine));
     if checks.is_empty() { machine } else { quote!({ #checks #machine }) }
-}
-
-fn any_world() -> Ident {
-    format_ident!("AnyWorld")
 }
 
 fn world(function: &Function) -> TokenStream {

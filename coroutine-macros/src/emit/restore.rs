@@ -8,10 +8,10 @@ use syn::Pat;
 
 use super::Emitter;
 use super::lending::loan_place;
-use super::state::{Field, is_checked_as_bound};
+use super::state::is_checked_as_bound;
 use crate::analysis::flow::{PieceId, Use};
 use crate::ir::{NodeId, Points};
-use crate::plan::{Restore, ScopeId};
+use crate::plan::{Field, Restore, ScopeId};
 use crate::syntax::{tokens, types};
 
 impl Emitter<'_> {

@@ -6,10 +6,9 @@ use syn::Lifetime;
 
 use super::Emitter;
 use super::lines::{self, Block, Declares, Line, Lines, Target};
-use super::state::Field;
 use crate::analysis::flow::PieceId;
 use crate::ir::Local;
-use crate::plan::{Dispatch, Restore};
+use crate::plan::{Dispatch, Field, Restore};
 use crate::syntax::tokens::{hygienic, step_name};
 use crate::syntax::types;
 

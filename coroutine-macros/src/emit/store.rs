@@ -4,10 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::Emitter;
-use super::state::{Field, held};
+use super::state::held;
 use crate::analysis::flow::{Event, PieceId, Use};
 use crate::ir::Role;
-use crate::plan::{Restore, ScopeId};
+use crate::plan::{Field, Restore, ScopeId};
 use crate::syntax::known::{ITERATOR_ADVANCERS, lists};
 use crate::syntax::tokens::hygienic;
 use crate::syntax::{tokens, types};

@@ -90,6 +90,8 @@ pub struct Local {
     pub plain: bool,
     /// That follows only from the name of a method, so rustc has to confirm it.
     pub is_guessed: bool,
+    /// Its declaration shows that it is no reference.
+    pub is_owned: bool,
     /// It is a struct with a `&mut` to another local in it.
     pub holds_borrow: bool,
     pub maybe_large: bool,
@@ -126,6 +128,7 @@ impl Local {
             ty: None,
             plain: false,
             is_guessed: false,
+            is_owned: false,
             holds_borrow: false,
             maybe_large: false,
             is_long_array: false,

@@ -10,7 +10,7 @@ use proc_macro2::{Ident, Span};
 use quote::{quote, quote_spanned};
 use syn::{Pat, parse_quote};
 
-use super::borrows::steps;
+use super::borrows::{borrowing_bindings, steps};
 use super::heads::{chain, is_adaptor, method};
 use super::operands::reference;
 use super::{Lowering, Out, literal, wrapped};
@@ -57,6 +57,18 @@ fn borrows(result: &Expr) -> Vec<&Expr> {
 }
 
 impl Lowering<'_> {
+    /// Whether a borrow of `place` surely has to be made again. A part of a local whose type is not
+    /// known may lie behind a reference to something outside.
+    pub(super) fn cannot_be_stored(&self, place: &Expr, is_unique: bool) -> bool {
+        let Some(root) = place.root().local().map(|root| &self.program.locals[root]) else {
+            return false;
+        };
+        let is_inside = root.is_owned || is_unique || place.local().is_some();
+        root.view.is_some()
+            || root.points == Points::Unknown && is_inside
+            || self.function.derives("Deserialize")
+    }
+
     /// Lowers `this`, if it picks among borrows of locals and a suspension comes before their use.
     pub(super) fn choose_by_number(&mut self, out: &mut Out, this: &mut Let) -> Option<()> {
         let names: Vec<&Pat> = match &this.pattern.pat {
@@ -93,10 +105,16 @@ impl Lowering<'_> {
                 .local()
                 .filter(|&root| is_fixed && root < first_inner && self.can_borrow_again(root))
         };
-        let roots = results.iter().flat_map(borrows).map(root).collect::<Option<Vec<_>>>()?;
-        let is_own = |&root: &usize| self.program.locals[root].points != Points::Outside;
-        let fits = results.len() > 1 && roots.len() == results.len() * names.len();
-        (fits && (self.saves() || roots.iter().any(is_own))).then_some(())?;
+        let all: Vec<_> = results.iter().flat_map(borrows).collect();
+        let is_own = |borrow: &&Expr| {
+            self.cannot_be_stored(
+                borrow.kind.children()[0],
+                self.reference_kind(borrow) == Some(true),
+            )
+        };
+        let fits = results.len() > 1 && all.len() == results.len() * names.len();
+        (fits && all.iter().all(|borrow| root(borrow).is_some()) && all.iter().any(is_own))
+            .then_some(())?;
 
         let mut numbers = 0usize..;
         each_result(init, true, &mut Vec::new(), &mut |result| {
@@ -139,8 +157,8 @@ impl Lowering<'_> {
         value: &mut Expr,
         patterns: &[&Pattern],
     ) {
-        let mut bound = patterns.iter().flat_map(|pattern| pattern.locals());
-        if !bound.any(|local| self.program.locals[local].outlasts_suspension) {
+        let mut bound = patterns.iter().flat_map(|it| borrowing_bindings(it, &it.pat, Some(false)));
+        if !bound.any(|(local, _)| self.program.locals[local].outlasts_suspension) {
             return;
         }
         let is_unwrapped = matches!(value.kind, Kind::Try(_))
@@ -199,9 +217,7 @@ impl Lowering<'_> {
             } else {
                 operands[1..].iter().any(|(_, e)| matches!(e.kind, Kind::Closure(_)))
             };
-        let is_own =
-            root.points == Points::Unknown && (root.mutable || root.is_collection || !is_whole);
-        let is_own = is_likely && (is_own || self.saves() || root.view.is_some());
+        let is_own = is_likely && self.cannot_be_stored(place, source == "iter_mut");
         let is_fixed = steps(place).all(|step| step.shape() != Some(&Shape::Index));
         (lists(SEARCHES, &name) && lists("iter iter_mut", &source) && is_own && is_fixed)
             .then(|| (place.clone(), source == "iter_mut", items.clone()))

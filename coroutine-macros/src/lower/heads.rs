@@ -5,7 +5,6 @@ use proc_macro2::{Delimiter, Span};
 use quote::quote;
 
 use super::Lowering;
-use super::obligations::callee_name;
 use super::operands::dereference;
 use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Expr, Head, Kind, Local, LocalId, Op, Points, Shape, Stmt, Template};
@@ -59,10 +58,10 @@ pub fn is_adaptor(expr: &Expr) -> bool {
             }))
 }
 
-/// Whether this is `successors(first, |item| …)`.
+/// Whether this is `iter::successors(first, |item| …)`.
 pub fn is_successors(items: &Expr) -> bool {
     matches!(items.shape(), Some(Shape::Call { .. }))
-        && matches!(items.kind.children()[..], [callee, _, next] if is_repeatable(next) && callee_name(callee).is_some_and(|name| name == "successors"))
+        && matches!(items.kind.children()[..], [callee, _, next] if is_repeatable(next) && matches!(&callee.kind, Kind::Path(path) if path.to_string().replace(' ', "").ends_with("iter::successors")))
 }
 
 /// The method calls that `items` is made of, from the last to the first.

@@ -16,7 +16,6 @@ use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Points};
 use crate::ir::{Expr, Head, Kind, LocalId, Requirement, Shape, Stmt};
 use crate::syntax::known::{OVER_CHARS, lists};
-use crate::syntax::types;
 
 /// The pattern of `while let Some(pattern) = local.next()`.
 fn taken_from(condition: &Expr, local: LocalId) -> Option<Pattern> {
@@ -84,14 +83,15 @@ impl Lowering<'_> {
             return None;
         };
         let root = &self.program.locals[text.root().local()?];
-        let is_own = root.points == Points::Unknown
-            && root.is_collection
-            && root.ty.as_ref().is_none_or(|ty| !types::is_plain(ty));
+        let is_own = root.is_owned && root.is_collection && text.local().is_some();
         let mut later = later.iter().flat_map(Stmt::children).chain(tail);
         let is_unchanged = !root.mutable && root.points != Points::Reference { unique: true }
             || !later.any(|code| code.touches(text));
         let fits = lists(OVER_CHARS, &source) && local.outlasts_suspension && this.ty.is_none();
-        (fits && (is_own || self.saves() && root.points != Points::IntoContext) && is_unchanged)
+        (fits
+            && (is_own
+                || self.function.derives("Deserialize") && root.points != Points::IntoContext)
+            && is_unchanged)
             .then(|| {
                 *init = wrapped(Access::Value, init.take(), |items| quote!(co_rt::queued!(#items)));
             })

@@ -139,13 +139,14 @@ impl Lowering<'_> {
             }
         }
         let operand = &mut op.operands[last].1;
+        let is_replaced = operand.is_block_like();
         *operand = self.remainder_at(out, operand.take(), is_root && op.shape == Shape::Paren);
         out.extend(guard.map(|guard| {
             Stmt::of(wrapped(Access::Borrow, guard, |guard| quote!(co_rt::touch(&#guard))))
         }));
         if op.shape == Shape::Paren
             && matches!(operand.shape(), Some(Shape::Other))
-            && operand.kind.children().is_empty()
+            && (is_replaced || operand.kind.children().is_empty())
         {
             return operand.take();
         }

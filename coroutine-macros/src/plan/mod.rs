@@ -2,15 +2,20 @@
 //! emitter has to add.
 
 mod dispatch;
+mod names;
 mod parts;
 mod relays;
 mod residents;
+mod saved_names;
+mod state;
 
 use std::collections::{HashMap, HashSet};
 
 pub use dispatch::Dispatch;
 use proc_macro2::{Ident, Span};
 use relays::Relays;
+pub use saved_names::SavedNames;
+pub use state::{Field, State};
 use syn::Error;
 
 use crate::analysis::flow::{Edge, Event, Graph, PieceId, Scope, Use};

@@ -217,6 +217,7 @@ impl Resolver<'_> {
         let local = &mut self.program.locals[local];
         (local.plain, local.maybe_large) = (types::is_plain(ty), !types::is_small(ty));
         local.is_long_array = types::is_long_array(ty);
+        local.is_owned = !crate::syntax::loans::may_borrow(ty);
         (local.ty, local.is_collection) = (Some(ty.clone()), types::is_collection(ty));
         if let Type::Reference(reference) = types::unwrapped(ty) {
             local.points = if reference.mutability.is_some() {
@@ -330,6 +331,7 @@ impl Resolver<'_> {
         let (init, otherwise) = statement.init.map(|init| (*init.expr, init.diverge)).unzip();
         let is_long_array = init.as_ref().is_some_and(types::makes_long_array);
         let is_collection = init.as_ref().is_some_and(types::makes_collection);
+        let is_owned = is_collection || matches!(init, Some(syn::Expr::Struct(_)));
         let first_inner = self.program.locals.len();
         let init = init.map(|init| self.expr(init));
         let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
@@ -348,6 +350,7 @@ impl Resolver<'_> {
         if let Some(local) = pattern.single() {
             self.program.locals[local].is_long_array |= is_long_array;
             self.program.locals[local].is_collection |= is_collection;
+            self.program.locals[local].is_owned |= is_owned && ty.is_none();
         }
         Let {
             attributes: statement.attrs,

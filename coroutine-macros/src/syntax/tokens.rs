@@ -210,3 +210,8 @@ pub fn returned_name(names: &Names, span: Span) -> Ident {
 pub fn list(items: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
     items.rfold(quote!(()), |rest, item| quote!((#item, #rest)))
 }
+
+/// The type parameter for the world of a coroutine that names none.
+pub fn any_world() -> Ident {
+    Ident::new("AnyWorld", Span::call_site())
+}

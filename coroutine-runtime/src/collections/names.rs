@@ -1,9 +1,12 @@
 //! Gives each distinct text a number, for as long as it is in use.
 
+use alloc::borrow::ToOwned;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::hash::BuildHasher;
 
-use super::fnv::{FNV_START, fnv};
+use foldhash::fast::FixedState;
+
 use super::lists::Link;
 use super::multimap::MultiMap;
 use super::reuse::reusing_clone;
@@ -13,6 +16,14 @@ const USUAL_LENGTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Name(u32);
+
+impl Name {
+    /// It is never 0.
+    #[inline]
+    pub fn number(self) -> u64 {
+        u64::from(self.0) + 1
+    }
+}
 
 struct Entry {
     text: String,
@@ -42,7 +53,7 @@ reusing_clone! {
 }
 
 fn hash(text: &str) -> u64 {
-    fnv(FNV_START, text.as_bytes())
+    FixedState::default().hash_one(text)
 }
 
 impl Names {
@@ -60,7 +71,7 @@ impl Names {
             if number as usize == self.entries.len() {
                 self.entries.push(Entry { text: String::with_capacity(USUAL_LENGTH), uses: 0 });
             }
-            self.entries[number as usize].text.replace_range(.., text);
+            text.clone_into(&mut self.entries[number as usize].text);
             Name(number)
         });
         self.entries[name.0 as usize].uses += 1;

@@ -93,6 +93,9 @@ impl<M> Strand<M> {
         context.set_carry(carry);
         if is_shifted {
             self.translate_deadlines(context, mark);
+        } else {
+            // Only a panic would have left anything to put back.
+            core::mem::forget(outer);
         }
         if self.paused_at.is_some() { Poll::Asleep } else { poll }
     }

@@ -21,8 +21,9 @@ impl Context {
             return (task, location);
         }
         if is_child {
-            self.state.adopt(self.current, task);
-            self.state.redirect(task, |_| true);
+            if self.state.adopt(self.current, task) {
+                self.state.redirect(task, |_| true);
+            }
             if self.skip.contains(self.state.tasks.id(self.current)) {
                 self.skip.add(location.id);
             }
@@ -60,7 +61,7 @@ impl Context {
     }
 
     pub(super) fn for_each(&mut self, target: Target, act: impl Fn(&mut Self, Handle)) {
-        self.selected.extend(self.state.select(target));
+        self.state.select(target).for_each(|task| self.selected.push(task));
         self.act_on_selected(act);
     }
 

@@ -4,6 +4,7 @@
 //! for that again, the loop keeps no books at all, and the claim is committed as a whole. Any call
 //! that could tell the difference first [interrupts](Context::interrupt) it.
 
+use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
@@ -115,7 +116,8 @@ pub(crate) struct Context {
     pub(super) skip: Skip,
     /// How many resumes are set aside for first steps, and the memory for more.
     pub(super) nesting: u32,
-    pub(super) spare_lists: Vec<Lists>,
+    #[allow(clippy::vec_box, reason = "each is moved out and back")]
+    pub(super) spare_lists: Vec<Box<Lists>>,
     /// While any is: how far the pass had come.
     pub(super) turn_set_aside: Option<Handle>,
     /// The scheduler has a fault handler.
@@ -304,6 +306,7 @@ impl Context {
     }
 
     /// The coroutine whose step or clean-up is running.
+    #[inline]
     pub fn running_id(&self) -> Option<CoroutineId> {
         match self.running {
             Running::Nothing => None,

@@ -1,5 +1,6 @@
 //! The first step of one coroutine, inside a step of another.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem::swap;
 
@@ -26,7 +27,8 @@ pub(super) struct Lists {
 
 /// The resume that has been set aside.
 pub(crate) struct Outer {
-    lists: Lists,
+    /// `None` if they were all empty.
+    lists: Option<Box<Lists>>,
     claim: Claim,
     running: Running,
     current: Handle,
@@ -77,8 +79,12 @@ impl Context {
         {
             return None;
         }
-        let mut lists = self.spare_lists.pop().unwrap_or_default();
-        self.swap_lists(&mut lists);
+        let has_lists = !(self.path.is_empty()
+            && self.deadlines.is_empty()
+            && self.notes.is_empty()
+            && self.inherited.is_empty());
+        let mut lists = has_lists.then(|| self.spare_lists.pop().unwrap_or_default());
+        lists.iter_mut().for_each(|lists| self.swap_lists(lists));
         let flags = self.flags().map(|flag| *flag);
         let Self { claim, running, current, horizon, carry, view, .. } = *self;
         self.turn_set_aside = self.last_turn();
@@ -89,12 +95,14 @@ impl Context {
         Some(Outer { lists, claim, running, current, horizon, carry, view, flags })
     }
 
-    pub fn end_nested(&mut self, mut outer: Outer) {
+    pub fn end_nested(&mut self, outer: Outer) {
         self.release_claim();
         self.end_resume_fully();
         self.nesting -= 1;
-        self.swap_lists(&mut outer.lists);
-        self.spare_lists.push(outer.lists);
+        if let Some(mut lists) = outer.lists {
+            self.swap_lists(&mut lists);
+            self.spare_lists.push(lists);
+        }
         self.flags().into_iter().zip(outer.flags).for_each(|(flag, old)| *flag = old);
         (self.claim, self.running, self.current) = (outer.claim, outer.running, outer.current);
         (self.horizon, self.carry) = (outer.horizon, outer.carry);

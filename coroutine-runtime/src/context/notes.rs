@@ -38,6 +38,11 @@ pub(super) struct Notes {
 }
 
 impl Notes {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
     /// The position that the next note will have.
     #[inline(always)]
     pub fn next_position(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use super::armed::Armed;
 use super::fields::{Claim, Context, Habit, Mode, Running, View};
-use crate::collections::bits::ones;
 use crate::fault::{Cause, Ending, Fault};
 use crate::ids::CoroutineId;
 use crate::state::record::{Flag, Record, Sleep};
@@ -231,19 +230,6 @@ impl Context {
     /// After a paced claim.
     pub fn show_shared_time(&mut self) {
         self.set_view(self.shared_view);
-    }
-
-    /// The place of the machine of each of `batch`, at its offset in the page.
-    #[inline(always)]
-    pub fn indices(&self, batch: Batch) -> [u32; 64] {
-        let records = self.state.tasks.page_records(batch);
-        if let Some(all) = records.first_chunk::<64>().filter(|_| !batch.mask.is_power_of_two()) {
-            // Copying them all takes no branch that the processor cannot predict.
-            return core::array::from_fn(|offset| all[offset].index());
-        }
-        let mut indices = [0; 64];
-        ones(batch.mask).for_each(|at| indices[at as usize] = records[at as usize].index());
-        indices
     }
 
     /// Says which task of the claim is being resumed. For a machine that does not use its frame,

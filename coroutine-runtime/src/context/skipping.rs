@@ -35,7 +35,7 @@ impl Skip {
 impl Context {
     /// Adds coroutines, with their descendants, to the next skip or to the one that is playing.
     pub fn order_skip(&mut self, target: Target) {
-        self.selected.extend(self.state.select(target));
+        self.state.select(target).for_each(|task| self.selected.push(task));
         self.selected.retain(|&task| !self.skip.contains(self.state.tasks.id(task)));
         self.selected.iter().for_each(|&task| self.skip.add(self.state.tasks.id(task)));
         while let Some(task) = self.selected.pop() {

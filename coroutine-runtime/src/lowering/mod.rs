@@ -89,16 +89,16 @@ pub mod derived {
 
 /// What names have to mean, where the compiler goes by them.
 pub mod standard {
-    pub struct Primitives<T: Primitive>(pub T);
+    pub struct Primitive<T: IsCopy>(pub T);
 
     #[diagnostic::on_unimplemented(
         message = "a type with the name of a primitive one is taken to be `Copy`, but this is not",
         note = "call it by another name in this coroutine"
     )]
-    pub trait Primitive {}
+    pub trait IsCopy {}
 
     #[diagnostic::do_not_recommend]
-    impl<T: Copy> Primitive for T {}
+    impl<T: Copy> IsCopy for T {}
 
     pub type None = Option<()>;
     pub type Some = fn(()) -> Option<()>;

@@ -236,6 +236,7 @@ tests! {
     is_iterator: [T: Iterator] T;
     is_map: [T: Map] T;
     is_over_text: [T: OverText] T;
+    is_pointer: [T: Pointer] T;
     is_position: [T: Position] T;
     is_reference: [T: Reference] T;
     is_savable: [T: Savable] T;

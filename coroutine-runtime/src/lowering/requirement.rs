@@ -32,7 +32,7 @@ macro_rules! __meets {
         $probe.is_shared_reference()
     };
     (@ends_early $probe:ident) => {
-        $probe.is_drop().negated().or($probe.is_clone())
+        $probe.is_drop().negated().or($probe.is_standard()).or($probe.is_map()).or($probe.is_pointer()).or($probe.is_iterator())
     };
     (@moved_in_condition $probe:ident) => {
         $probe.is_copy().or($probe.is_inert())

@@ -36,7 +36,7 @@ pub(super) fn restore_directions(state: &mut State, all: &[Direction]) {
             let Some(task) = state.tasks.find(id) else { continue };
             state.subject(task);
             match saved.parent.map(|parent| state.tasks.find(parent)) {
-                Some(Some(parent)) => state.adopt(parent, task),
+                Some(Some(parent)) => _ = state.adopt(parent, task),
                 Some(None) => orphans.push(task),
                 None => {}
             }

@@ -207,19 +207,14 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
                     world,
                     frame,
                     rest,
-                    |at| at,
+                    |_, at| at,
                     || (Habit::NextTick, true),
                 ),
                 _ => {
-                    let indices = context.indices(batch);
-                    resume_each(
-                        machines,
-                        world,
-                        frame,
-                        rest,
-                        |at| indices[at as usize],
-                        || (habit, churns),
-                    );
+                    let index = |context: &Context, at| {
+                        context.state().tasks.record(batch.task(at)).index()
+                    };
+                    resume_each(machines, world, frame, rest, index, || (habit, churns));
                 }
             }
             let context = frame.context_mut();

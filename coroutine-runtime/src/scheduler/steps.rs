@@ -165,14 +165,14 @@ pub(super) fn resume_each<W: 'static, M: Script<W> + 'static>(
     world: &mut W,
     frame: &mut Frame<W>,
     mut rest: u64,
-    index: impl Fn(u32) -> u32,
+    index: impl Fn(&Context, u32) -> u32,
     manner: impl Fn() -> (Habit, bool),
 ) {
     let (habit, churns) = manner();
     let (batch, mut finished) = (frame.context().claimed(), Finished(frame, 0));
     while rest != 0 {
         let offset = take_lowest(&mut rest) % 64;
-        let place = &mut machines[index(offset) as usize];
+        let place = &mut machines[index(finished.0.context(), offset) as usize];
         match step(place, world, finished.0, batch.task(offset).position, |_| habit) {
             None => {}
             // The usual case in a crowd that churns.

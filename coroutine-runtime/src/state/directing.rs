@@ -37,13 +37,13 @@ impl State {
         self.scratch = rest;
     }
 
-    /// Makes a task the child of another. It then has to be [redirected](Self::redirect).
-    pub fn adopt(&mut self, parent: Handle, child: Handle) {
+    /// Makes a task the child of another. Gives whether it has to be [redirected](Self::redirect).
+    pub fn adopt(&mut self, parent: Handle, child: Handle) -> bool {
         // Its end then interrupts a claim, as the child may be in that.
         self.tasks.set_flag(parent, Flag::Watched);
         self.tasks.set_flag(parent, Flag::Directed);
         self.tasks.set_flag(child, Flag::Directed);
-        self.directions.adopt(self.tasks.id(parent), self.tasks.id(child));
+        self.directions.adopt(self.tasks.id(parent), self.tasks.id(child))
     }
 
     /// Adds the descendants of `tasks` to them, each after its parent.

@@ -69,10 +69,12 @@ impl Directions {
         self.entries.keys().copied()
     }
 
+    #[inline]
     fn get(&self, subject: Subject) -> Entry {
         self.entries.get(&subject).copied().unwrap_or(UNDIRECTED)
     }
 
+    #[inline]
     fn entry(&mut self, subject: Subject) -> &mut Entry {
         self.entries.entry(subject).or_insert(UNDIRECTED)
     }
@@ -108,10 +110,12 @@ impl Directions {
         Some(subject)
     }
 
-    pub fn adopt(&mut self, parent: CoroutineId, child: CoroutineId) {
-        self.entry(Subject::Coroutine(parent));
+    /// Gives whether the child is to run at another pace for that.
+    pub fn adopt(&mut self, parent: CoroutineId, child: CoroutineId) -> bool {
+        let pace = self.entry(Subject::Coroutine(parent)).passed_on;
         let link = self.children.push(parent, child);
         self.entry(Subject::Coroutine(child)).parent = Some((parent, link));
+        pace != Pace::NORMAL
     }
 
     pub fn parent(&self, child: CoroutineId) -> Option<CoroutineId> {

@@ -11,12 +11,21 @@ use crate::ids::{Owner, Tags};
 /// A name, an owner or both.
 type Label = (Option<Name>, Option<Owner>);
 
-/// The labels that select a task which has `label`.
-fn selectors((name, owner): Label) -> [Option<Label>; 3] {
+/// A label as one number, which is much quicker to hash and to compare.
+#[inline]
+fn key((name, owner): Label) -> u128 {
+    let (name, owner) =
+        (name.map_or(0, Name::number), owner.map_or(0, |owner| 1 << 64 | u128::from(owner.0)));
+    u128::from(name) << 65 | owner
+}
+
+/// The keys of the labels that select a task which has `label`.
+#[inline]
+fn selectors((name, owner): Label) -> [Option<u128>; 3] {
     [
-        name.map(|_| (name, None)),
-        owner.map(|_| (None, owner)),
-        name.and(owner).map(|_| (name, owner)),
+        name.map(|_| key((name, None))),
+        owner.map(|_| key((None, owner))),
+        name.and(owner).map(|_| key((name, owner))),
     ]
 }
 
@@ -26,21 +35,26 @@ reusing_clone! {
         names: Names,
         /// By serial number: a task's label, and its entry under each of its selectors.
         labels: Map<u64, (Label, [Option<Link>; 3])>,
-        tasks: MultiMap<Label, Handle>,
+        tasks: MultiMap<u128, Handle>,
     }
 }
 
 impl TagIndex {
     pub fn insert(&mut self, serial: u64, task: Handle, Tags { name, owner }: Tags) {
         let label = (name.map(|name| self.names.acquire(name)), owner);
-        let links = selectors(label).map(|selector| Some(self.tasks.push(selector?, task)));
+        let mut links = [None; 3];
+        for (link, selector) in links.iter_mut().zip(&selectors(label)) {
+            *link = selector.map(|selector| self.tasks.push(selector, task));
+        }
         self.labels.insert(serial, (label, links));
     }
 
     pub fn remove(&mut self, serial: u64) {
         let Some((label, links)) = self.labels.remove(&serial) else { return };
-        for (selector, link) in selectors(label).into_iter().zip(links) {
-            selector.zip(link).map(|(selector, link)| self.tasks.remove(selector, link));
+        for pair in selectors(label).iter().zip(&links) {
+            if let (&Some(selector), &Some(link)) = pair {
+                self.tasks.remove(selector, link);
+            }
         }
         label.0.into_iter().for_each(|name| self.names.release(name));
     }
@@ -51,9 +65,11 @@ impl TagIndex {
     }
 
     /// The tasks that have each of the tags that is set, in the order in which they got them.
+    #[inline]
     pub fn select(&self, Tags { name, owner }: Tags) -> impl Iterator<Item = Handle> + use<'_> {
+        // No task has the empty label.
         let name = name.map_or(Some(None), |name| self.names.find(name).map(Some));
-        name.into_iter().flat_map(move |name| self.tasks.get((name, owner)))
+        self.tasks.get(name.map_or(0, |name| key((name, owner))))
     }
 
     /// One for each task that has an owner, in no order.

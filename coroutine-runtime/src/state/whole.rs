@@ -201,12 +201,13 @@ impl State {
     }
 
     /// The running tasks that `target` stands for, in spawn order.
+    #[inline]
     pub fn select(&self, target: Target) -> impl Iterator<Item = Handle> + use<'_> {
-        let (single, tagged) = match target {
-            Target::Id(id) => (self.tasks.find(id), None),
-            Target::Tagged(tags) => (None, Some(self.tags.select(tags))),
+        let (single, tags) = match target {
+            Target::Id(id) => (self.tasks.find(id), Tags::default()),
+            Target::Tagged(tags) => (None, tags),
         };
-        single.into_iter().chain(tagged.into_iter().flatten())
+        single.into_iter().chain(self.tags.select(tags))
     }
 
     #[inline]

@@ -30,6 +30,7 @@ pub(super) fn announce_suspension<W>(
         .for_each(|child| announce_suspension(child, suspended, world, frame));
 }
 
+#[inline(always)]
 pub(super) fn caught<T>(code: impl FnOnce() -> T) -> Result<T, Cause> {
     catch_unwind(AssertUnwindSafe(code)).map_err(Cause::Panic)
 }

@@ -83,7 +83,10 @@ impl Writer {
                 .rng
                 .choice(["risk();", "bail!(roll(5) == 0);", "if roll(5) == 0 { return mark(0); }"])?
                 .into(),
-            15 if self.is_script => format!("defer! {{ log!(\"defer {}\"); }}", self.id()),
+            15 if self.is_script => {
+                let (id, pause) = (self.id(), if self.rng.bool() { self.pause() } else { "" });
+                format!("defer! {{ log!(\"defer {id}\"); }} {pause};")
+            }
             16 => {
                 let source = self.freeze(Type::Guard)?;
                 format!("let {} = |k| look(&{source}, k);", self.variable(Type::Closure))
@@ -244,8 +247,9 @@ impl Writer {
             }
             21 => {
                 let (id, pause) = (self.id(), self.pause());
+                let adaptor = self.rng.choice(["", ".rev()", ".skip(1)"])?;
                 format!(
-                    "let mut table = map({id}); for (key, value) in &mut table {{ {pause}; value.add(*key); }}"
+                    "let mut table = map({id}); for (key, value) in table.iter_mut(){adaptor} {{ {pause}; value.add(*key); }}"
                 )
             }
             _ => {

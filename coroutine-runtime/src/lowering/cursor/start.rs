@@ -68,7 +68,18 @@ impl<'de> serde::Deserialize<'de> for Counted<true> {
     }
 }
 
-impl<const ORDERED: bool> Counted<ORDERED> {
+impl Counted<true> {
+    pub fn step<S, I: DoubleEndedIterator + ExactSizeIterator>(
+        &mut self,
+        source: S,
+        make: impl FnOnce(S) -> I,
+    ) -> super::Stepping<'_, Position, I> {
+        self.0.step(source, make)
+    }
+}
+
+/// A hash map has no other end to take from.
+impl Counted<false> {
     pub fn step<S, I: ExactSizeIterator>(
         &mut self,
         source: S,
@@ -78,7 +89,9 @@ impl<const ORDERED: bool> Counted<ORDERED> {
         self.0.front.checked_sub(1).and_then(|taken| items.nth(taken));
         super::Stepping { position: &mut self.0, items }
     }
+}
 
+impl<const ORDERED: bool> Counted<ORDERED> {
     pub fn current<S, I: Iterator>(&self, source: S, make: impl FnOnce(S) -> I) -> I::Item {
         self.0.current(source, make)
     }

@@ -327,7 +327,17 @@ impl Tasks {
 
     pub fn find(&self, id: CoroutineId) -> Option<Handle> {
         let records = &self.lanes.get(usize::from(id.lane()))?.records;
-        let position = records.binary_search_by_key(&id.serial(), |record| record.serial()).ok()?;
+        // Serial numbers rise by at least one, so it is no farther from the end than this.
+        let behind = records.last()?.serial().checked_sub(id.serial())?;
+        let first =
+            (records.len() - 1).saturating_sub(usize::try_from(behind).unwrap_or(usize::MAX));
+        let position = match records[first].serial() == id.serial() {
+            true => first,
+            false => {
+                first
+                    + records[first..].binary_search_by_key(&id.serial(), |it| it.serial()).ok()?
+            }
+        };
         Some(Handle { lane: id.lane(), position: position as u32 }).filter(|&t| self.is_live(t))
     }
 

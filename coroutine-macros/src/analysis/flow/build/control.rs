@@ -247,6 +247,10 @@ impl<'a> Builder<'a> {
         self.piece = self.current_piece();
         self.graph.piece_of.insert(id, self.piece);
         if !matches!(statement, Stmt::Expr(expr, _) if only_jumps(expr)) {
+            // The way to a clean-up is then no longer empty, even if this code names no local.
+            if self.graph.pieces[self.piece].stop.is_some_and(|stop| self.tips == [stop]) {
+                self.push(Event::Pass);
+            }
             self.graph.pieces[self.piece].has_code = true;
             self.last_with_code = self.last_with_code.max(self.piece);
         }
