@@ -159,3 +159,19 @@ pub fn careless(
     return u32::from(small);
     yield_!(0); // warns
 }
+
+#[co::coroutine(yields = u8)]
+pub fn parentheses_around_a_waiting_operand(n: u8) -> u8 {
+    #[co::coroutine(yields = u8)]
+    fn ask() -> u8 {
+        yield_!(0);
+        1
+    }
+    (n + 1) * yield_from!(ask()) + (if n > 1 { n } else { 0 }) * yield_from!(ask())
+}
+
+#[co::coroutine(yields = usize)]
+pub fn braces_after_a_pattern_that_moves(name: Option<String>) {
+    let length = if let Some(name) = name { name.len() } else { 0 };
+    yield_!(length);
+}

@@ -187,8 +187,15 @@ impl Emitter<'_> {
     }
 
     fn body_after(&mut self, condition: &Expr, body: &Expr) -> TokenStream {
-        let (first, body) = (self.after_condition(condition), self.expr(body));
-        if first.is_empty() { body } else { quote!({ #first #body }) }
+        let first = self.after_condition(condition);
+        self.preceded(first, body)
+    }
+
+    /// `body`, after the statements in `first`.
+    fn preceded(&mut self, first: TokenStream, body: &Expr) -> TokenStream {
+        let is_bare = matches!(&body.kind, Kind::Block(block) if block.statements.is_empty());
+        let (allow, body) = (is_bare.then(|| quote!(#[allow(unused_braces)])), self.expr(body));
+        if first.is_empty() { body } else { quote!({ #first #allow #body }) }
     }
 
     /// What stands before the `=>`.
@@ -206,9 +213,9 @@ impl Emitter<'_> {
     }
 
     fn arm(&mut self, arm: &Arm) -> TokenStream {
-        let (head, first, body) =
-            (self.arm_head(arm), self.after_arm_head(arm), self.expr(&arm.body));
-        if first.is_empty() { quote!(#head => #body,) } else { quote!(#head => { #first #body }) }
+        let (head, first) = (self.arm_head(arm), self.after_arm_head(arm));
+        let body = self.preceded(first, &arm.body);
+        quote!(#head => #body,)
     }
 
     fn plain_loop(

@@ -180,6 +180,14 @@ impl Expr {
         }
     }
 
+    /// The same by value. Where they are no longer needed, rustc would warn of the user's parentheses.
+    pub fn without_parentheses(mut self) -> Self {
+        match self.shape() {
+            Some(Shape::Paren) => self.kind.children_mut()[0].take().without_parentheses(),
+            _ => self,
+        }
+    }
+
     /// What this projects from: the `a` of `a.b`, `a[b]`, `*a` and `(a)`.
     pub fn base(&self) -> Option<&Self> {
         let (access, base) = self.as_op()?.operands.first()?;

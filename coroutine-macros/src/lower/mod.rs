@@ -119,7 +119,7 @@ impl Lowering<'_> {
     /// `let name = value;`, for a new hidden local.
     fn store(&mut self, out: &mut Out, name: &str, role: Role, value: Expr) -> LocalId {
         let local = self.new_local(name, role, value.span);
-        self.declare(out, Let::new(self.name(local), None, Some(value)));
+        self.declare(out, Let::new(self.name(local), None, Some(value.without_parentheses())));
         local
     }
 
@@ -134,7 +134,8 @@ impl Lowering<'_> {
     }
 
     fn assignment(&self, local: LocalId, value: Expr) -> Expr {
-        let operands = vec![(Access::Value, value), (Access::Write, self.var(local))];
+        let operands =
+            vec![(Access::Value, value.without_parentheses()), (Access::Write, self.var(local))];
         Expr::op(Shape::Assign, Span::call_site(), operands, |parts| {
             let (value, local) = (&parts[0], &parts[1]);
             quote!(#local = #value)
