@@ -34,6 +34,21 @@ fn a_tail_follows_the_edition_and_the_machine_captures_each_lifetime() {
 }
 
 #[test]
+fn code_that_is_only_edited_keeps_its_edition() {
+    let source = "#[co::coroutine(yields = ())]
+        fn ask() -> bool { yield_!(); true }
+        #[co::coroutine(yields = ())]
+        fn script(moved: Guard) {
+            let _found = if yield_from!(ask()) { let _local = Guard(1); Guard(2).get() } else { None };
+            if let Some(_) = Guard(4).get() { drop(moved) } else { drop(Guard(3)) };
+            yield_!();
+        }
+        fn main() { script(Guard(5)).for_each(drop); }";
+    let printed = ["2021", "2024"].map(|edition| run(edition, "edited", source));
+    assert_eq!(printed, ["1 2 3 4 5 ", "2 1 4 3 5 "]);
+}
+
+#[test]
 fn a_saved_machine_refuses_a_guard_that_only_an_old_edition_keeps() {
     let source = "#[co::coroutine(yields = ())] #[derive(Serialize, Deserialize)]
         fn script() { if let Some(_) = Guard(1).get() {} else { yield_!(()); print!(\"end\"); }; }

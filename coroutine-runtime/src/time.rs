@@ -72,6 +72,7 @@ impl Deadline {
         if late <= self.tolerance() { 0 } else { late }
     }
 
+    #[inline(always)]
     pub fn left(self, now: u64) -> u64 {
         self.due.saturating_add(self.tolerance()).saturating_sub(now)
     }

@@ -58,6 +58,8 @@ impl Emitter<'_> {
         let suspend = self.jump(Jump::Stop, None, Span::call_site());
         let may_stop = self.program.has_defer && !self.layout.relays.skips_stop(piece);
         let is_running = may_stop.then(|| quote!(&& !#step.is_stopping()));
-        Some(quote!(#check let #returned = #call; if #returned.is_none() #is_running { #suspend; }))
+        Some(
+            quote!(#check let #returned = #call; if let co_rt::None = #returned #is_running { #suspend; }),
+        )
     }
 }

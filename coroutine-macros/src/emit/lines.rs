@@ -144,7 +144,7 @@ pub fn append(lines: &mut Lines, generated: Lines) {
 }
 
 /// Removes the jumps to `target` that are the last thing that `lines` do.
-pub fn fall_through(lines: &mut Lines, target: Target) {
+fn fall_through(lines: &mut Lines, target: Target) {
     if lines.pop_if(|last| matches!(last, Line::Jump(to, _) if *to == target)).is_none() {
         let branches = lines.last_mut().map(Line::branches).unwrap_or_default();
         branches.into_iter().for_each(|branch| fall_through(branch, target));

@@ -10,6 +10,7 @@ use crate::analysis::flow::Edge;
 use crate::ir::{
     Access, Arm, Block, Expr, Head, Jump, Kind, Let, MacroKind, Shape, Stmt, TargetId,
 };
+use crate::syntax::edition;
 use crate::syntax::tokens::{group, hygienic};
 
 /// `value`, and then `statements`.
@@ -18,6 +19,16 @@ fn followed_by(value: TokenStream, statements: Option<TokenStream>) -> TokenStre
         Some(statements) => quote!((#value, { #statements }).0),
         None => value,
     }
+}
+
+/// rustc takes an `if let` for one of ours, and so of edition 2024, if its last brace is.
+fn in_edition_of(keyword: Span, branch: TokenStream) -> TokenStream {
+    if !edition::is_old() {
+        return branch;
+    }
+    let mut tokens: Vec<_> = branch.into_iter().collect();
+    tokens.last_mut().into_iter().for_each(|last| last.set_span(last.span().resolved_at(keyword)));
+    tokens.into_iter().collect()
 }
 
 impl Emitter<'_> {
@@ -83,7 +94,7 @@ impl Emitter<'_> {
                     self.fills(Edge::Otherwise(expr.id)).map(|fills| quote!({ #fills }))
                 });
                 let otherwise = otherwise.iter();
-                quote_spanned!(span=> if #test #then #(else #otherwise)*)
+                in_edition_of(span, quote_spanned!(span=> if #test #then #(else #otherwise)*))
             }
             Kind::Let(pattern, scrutinee) => {
                 let (pattern, scrutinee) = (self.pattern(pattern), self.expr(scrutinee));

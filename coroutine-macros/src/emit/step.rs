@@ -51,11 +51,11 @@ impl Emitter<'_> {
         };
         let arms: Vec<_> = pieces.into_iter().map(arm).collect();
         let step = match self.layout.dispatch {
+            Dispatch::Sequence if self.graph.pieces.len() == 2 => self.wrapper(&arms),
             Dispatch::Sequence => self.sequence(&arms),
             _ if goes_on => {
-                let jumps = arms.iter().any(|arm| leads_on(&arm.lines));
-                let (label, choice) = (jumps.then(step_label).into_iter(), self.choice(&arms));
-                quote!(#(#label:)* loop { #choice })
+                let (label, choice) = (step_label(), self.choice(&arms));
+                quote!(#label: loop { #choice })
             }
             _ => self.choice(&arms),
         };
@@ -97,7 +97,9 @@ impl Emitter<'_> {
             })
     }
 
-    /// Completes the lines of an arm. If any arm `goes_on`, that is what running off its end does.
+    /// Completes the lines of an arm. If any arm `goes_on`, running off the end of this would too.
+    ///
+    /// In a loop, each `continue` stays. With one way back for all arms, LLVM makes slower code.
     fn finish(&self, piece: PieceId, code: &mut Lines, goes_on: bool) {
         *code = lines::tidied(std::mem::take(code));
         if self.graph.pieces[piece].falls_off && !self.function.returns_unit() {
@@ -108,10 +110,8 @@ impl Emitter<'_> {
         if self.layout.dispatch == Dispatch::Sequence {
             let label = Some((Target::NextArm, step_label()));
             *code = vec![Line::Block(Block { label, ..Block::of(std::mem::take(code)) })];
-        } else {
-            lines::fall_through(code, Target::NextArm);
+            *code = lines::tidied(std::mem::take(code));
         }
-        *code = lines::tidied(std::mem::take(code));
     }
 
     /// The form for [`Dispatch::Sequence`]. The arms that lead to no other end it, in a `match`.
@@ -123,6 +123,21 @@ impl Emitter<'_> {
             quote!(if let #pattern = #state #(&& #guard)* { #(#lines)* })
         });
         quote!(#(#tests)* #choice)
+    }
+
+    /// The same for a body whose only suspension is a call. LLVM then gets to that with one test.
+    fn wrapper(&self, arms: &[Arm]) -> TokenStream {
+        let (state, is_calling) = (hygienic("state"), self.state.peek(1, None));
+        let (Arm { pattern, lines, .. }, rare) = (&arms[1], self.choice(&arms[..1]));
+        quote! {
+            if let #is_calling = #state {} else {
+                co_rt::unlikely();
+                #rare
+            }
+            #[allow(unreachable_code)]
+            let #pattern = #state else { co_rt::never() };
+            #(#lines)*
+        }
     }
 
     fn choice(&self, arms: &[Arm]) -> TokenStream {
@@ -176,16 +191,18 @@ impl Emitter<'_> {
     ) -> TokenStream {
         let all = self.sources(piece).map(|source| {
             let is_resting = self.graph.pieces[source].origin.is_resting();
-            let is_shared = source != piece && source == self.layout.relays.stored_for(piece);
-            self.in_round(if is_shared { quote!(_) } else { quote!(#is_resting) }, pattern(source))
+            self.in_round(is_resting, pattern(source))
         });
         quote!(#(#all)|*)
     }
 
     /// The pattern for a piece, and the lines that its arm begins with.
     fn entry(&mut self, piece: PieceId) -> (TokenStream, Lines) {
-        let is_rare =
-            piece == 0 || self.layout.dispatch == Dispatch::Plain && !self.begins_resume(piece);
+        let is_rare = match self.layout.dispatch {
+            Dispatch::Plain => piece == 0 || !self.begins_resume(piece),
+            Dispatch::Rounds => piece == 0,
+            Dispatch::Sequence => piece == 0 && self.graph.pieces.len() > 2,
+        };
         let mut first = if is_rare { quote!(co_rt::unlikely();) } else { quote!() };
         let sent = self.function.sent().filter(|_| self.layout.variants[piece].takes_input);
         let input = hygienic("input");

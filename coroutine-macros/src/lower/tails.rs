@@ -30,6 +30,12 @@ pub enum Tail {
 impl Lowering<'_> {
     /// Lowers any expression to a block without a value, which ends all of its temporaries.
     pub(super) fn block(&mut self, expr: Expr, destination: Destination) -> Expr {
+        if let Kind::Block(block) = &expr.kind
+            && !expr.suspends
+            && self.tail_of(block, false) == Tail::Kept
+        {
+            return Expr::block(None, vec![self.deliver(expr, destination)]);
+        }
         let mut statements = Vec::new();
         let block = self.open_block(&mut statements, expr, destination, false);
         // The bindings of an arm go with its block, and outlast the temporaries of a tail.

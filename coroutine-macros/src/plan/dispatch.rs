@@ -24,11 +24,8 @@ pub enum Dispatch {
 impl Dispatch {
     pub(super) fn of(graph: &Graph, layout: &Layout) -> Self {
         let origins = || graph.pieces.iter().map(|piece| piece.origin);
-        let goes_back = graph
-            .repeats
-            .values()
-            .flat_map(|head| &head.exits)
-            .any(|&exit| !layout.relays.skips(exit));
+        let mut repeats = graph.repeats.values().flat_map(|head| &head.exits);
+        let goes_back = repeats.any(|&exit| !layout.relays.skips(exit));
         // LLVM sees through one passing piece by itself, unless the state has two tags.
         let free = usize::from(layout.residents.is_empty());
         match origins().any(Origin::is_call) {

@@ -136,6 +136,9 @@ pub fn lay_out<'a>(
     let mut layout = planner.layout;
     layout.relays = Relays::find(graph, &layout.variants);
     layout.dispatch = Dispatch::of(graph, &layout);
+    if layout.dispatch == Dispatch::Rounds {
+        layout.relays.stop_sharing();
+    }
     layout
 }
 

@@ -1,8 +1,8 @@
 //! Finds the paths that need no code, as they only pass a variant's fields on to the next.
 //!
-//! A *relay* is a yield that does nothing else, such as one that ends a loop's body. It shares its
-//! variant with the piece that it leads to. The same often holds of a suspension when the coroutine
-//! is being stopped. Its variant is then one more pattern for the arm of the clean-up.
+//! A *relay* is a yield that does nothing else, such as one that ends a loop's body. Its variant
+//! is one more pattern for the arm that it leads to, which may then need no variant of its own. A
+//! suspension often leads to its clean-up in the same way, when the coroutine is being stopped.
 
 use std::collections::{HashMap, HashSet};
 
@@ -74,6 +74,11 @@ impl Relays {
     fn add(&mut self, piece: PieceId, (exit, target): (usize, PieceId)) {
         self.skipped_exits.insert(exit);
         self.by_target.entry(target).or_default().push(piece);
+    }
+
+    /// Gives each piece that a relay leads to a variant of its own. A `match` on rounds is faster so.
+    pub fn stop_sharing(&mut self) {
+        self.shared.retain(|_, relay| relay.is_none());
     }
 
     /// Whether `piece` is a relay.

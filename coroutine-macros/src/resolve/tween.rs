@@ -33,8 +33,7 @@ impl Resolver<'_> {
                 {
                     let mut #tween: co_rt::Tween = co_rt::Tween::new(#length);
                     loop {
-                        co_rt::Tween::advance(&mut #tween, #frame);
-                        co_rt::Tween::show(&#tween, #block);
+                        co_rt::Tween::show(co_rt::Tween::advance(&mut #tween, #frame), #block);
                         if co_rt::Tween::is_over(&#tween) {
                             break;
                         }

@@ -94,7 +94,7 @@ impl<W, M: Script<W>> Children<W> for (M,) {
         M::outline(outliner);
     }
 
-    #[inline]
+    #[inline(always)]
     fn use_frame() -> bool {
         M::uses_frame()
     }
@@ -106,7 +106,7 @@ impl<W, A: Children<W>, B: Children<W>> Children<W> for (A, B) {
         B::outline(outliner);
     }
 
-    #[inline]
+    #[inline(always)]
     fn use_frame() -> bool {
         A::use_frame() || B::use_frame()
     }

@@ -157,9 +157,10 @@ macro_rules! __inert_call {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __inert_tween {
-    ($length:expr, $block:expr $(, $($rest:tt)*)?) => {
-        $crate::__private::Tween::new($length).show($block)
-    };
+    ($length:expr, $block:expr $(, $($rest:tt)*)?) => {{
+        _ = $crate::__private::Tween::new($length);
+        $crate::__private::Tween::show(0.0, $block)
+    }};
     ($($other:tt)*) => {
         ()
     };

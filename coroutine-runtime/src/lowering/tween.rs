@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! let mut tween = Tween::new(length);
-//! loop { tween.advance(frame); tween.show(block); if tween.is_over() { break } yield_!() }
+//! loop { Tween::show(tween.advance(frame), block); if tween.is_over() { break } yield_!() }
 //! ```
 
 use crate::context::armed::Armed;
@@ -15,10 +15,11 @@ use crate::wait::{Until, Wait};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Stage {
-    /// With whether it makes up for the lateness of the last wait.
-    New(bool),
-    /// With the time that is left.
-    Running(Deadline, u64),
+    /// It makes up for the lateness of the last wait.
+    New,
+    NewAtLeast,
+    Running,
+    Over,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +28,8 @@ pub struct Tween {
     clock: Clock,
     length: u64,
     stage: Stage,
+    /// Once it is running.
+    deadline: Deadline,
 }
 
 impl Tween {
@@ -44,59 +47,53 @@ impl Tween {
             _ => (Clock::Game, NEVER),
         };
         assert!(nanos != NEVER, "a tween needs a finite time or frames, not {length:?}");
-        Self { clock, length: nanos, stage: Stage::New(!matches!(length.0, Until::AtLeast(_))) }
+        let stage =
+            if matches!(length.0, Until::AtLeast(_)) { Stage::NewAtLeast } else { Stage::New };
+        Self { clock, length: nanos, stage, deadline: Deadline::exact(0) }
     }
 
     #[inline]
     pub fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Running(_, 0))
+        self.stage == Stage::Over
     }
 
-    /// Calls `block` with how far it is.
+    /// Gives `block` the type of its parameter.
     #[inline(always)]
-    pub fn show(&self, block: impl FnOnce(f32)) {
-        block(match self.stage {
-            Stage::Running(_, left @ 1..) => {
-                (1.0 - left as f64 / self.length as f64).max(0.0) as f32
-            }
-            _ => 1.0,
-        });
+    pub fn show(t: f32, block: impl FnOnce(f32)) {
+        block(t);
     }
 
     pub(super) fn describe(&self, clocks: &Clocks) -> Call {
-        let waiting = match self.stage {
-            Stage::Running(deadline, _) => clocks.waiting(Armed::timer(self.clock, deadline)),
-            Stage::New(_) => None,
-        };
-        Call { waiting, ..Call::new("tween") }
-    }
-
-    /// Reads its clock.
-    #[inline(always)]
-    pub fn advance<W>(&mut self, frame: &mut Frame<W>) {
-        let now = frame.context().view().now[self.clock as usize];
-        match &mut self.stage {
-            Stage::Running(deadline, left) if deadline.due > now => *left = deadline.left(now),
-            _ => self.begin_or_end(frame, now),
+        Call {
+            waiting: clocks.waiting(Armed::timer(self.clock, self.deadline)),
+            ..Call::new("tween")
         }
     }
 
+    /// Reads its clock, and gives how far it is.
+    #[inline(always)]
+    pub fn advance<W>(&mut self, frame: &mut Frame<W>) -> f32 {
+        let (now, has_waited) =
+            (frame.context().view().now[self.clock as usize], self.stage == Stage::Running);
+        if !has_waited {
+            (self.deadline, self.stage) = (self.first_deadline(now, frame.carry()), Stage::Running);
+        }
+        if self.deadline.due > now {
+            return (1.0 - self.deadline.left(now) as f64 / self.length as f64).max(0.0) as f32;
+        }
+        if has_waited {
+            frame.set_carry(Carry::new(self.clock, self.deadline.lateness(now)));
+        }
+        self.stage = Stage::Over;
+        1.0
+    }
+
     #[inline]
-    fn begin_or_end<W>(&mut self, frame: &mut Frame<W>, now: u64) {
-        let deadline = match self.stage {
-            Stage::Running(deadline, _) => {
-                frame.set_carry(Carry::new(self.clock, deadline.lateness(now)));
-                deadline
-            }
-            Stage::New(_) if self.clock == Clock::Frames => {
-                Deadline::exact(now.saturating_add(self.length))
-            }
-            Stage::New(makes_up) => {
-                let late = if makes_up { frame.carry().late_on(self.clock) } else { 0 };
-                Deadline::after(now, self.length, late).unwrap_or(Deadline::exact(NEVER))
-            }
-        };
-        self.stage =
-            Stage::Running(deadline, if deadline.due <= now { 0 } else { deadline.left(now) });
+    fn first_deadline(self, now: u64, carry: Carry) -> Deadline {
+        if self.clock == Clock::Frames {
+            return Deadline::exact(now.saturating_add(self.length));
+        }
+        let late = if self.stage == Stage::New { carry.late_on(self.clock) } else { 0 };
+        Deadline::after(now, self.length, late).unwrap_or(Deadline::exact(NEVER))
     }
 }

@@ -289,6 +289,15 @@ impl Writer {
     }
 
     fn valued_block(&mut self) -> String {
-        self.scoped(|this| format!("{{ {} ({}) }}", this.statements(2), this.number()))
+        self.scoped(|this| {
+            let (statements, tail) = (this.statements(2), this.number());
+            // A temporary in a tail is what the editions differ in.
+            let guard = if this.rng.u8(..3) == 0 {
+                format!(" + Guard({}).peek()", this.id())
+            } else {
+                String::new()
+            };
+            format!("{{ {statements} ({tail}){guard} }}")
+        })
     }
 }

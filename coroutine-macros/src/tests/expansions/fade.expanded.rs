@@ -36,7 +36,7 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
             co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state: &mut _, game: &mut Game, frame: &mut Frame<Game>, step, ()| {
-                loop {
+                'step: loop {
                     match co_rt::replace(state, FadeState::Panicked) {
                         FadeState::Start { seconds } => {
                             co_rt::unlikely();
@@ -45,6 +45,7 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
                                 elapsed,
                                 seconds,
                             };
+                            continue 'step;
                         }
                         FadeState::NextLoop { seconds, mut elapsed } => {
                             co_rt::unlikely();
@@ -65,6 +66,7 @@ fn fade(seconds: f32) -> impl coroutine_runtime::Script<Game, Output = ()> {
                                 elapsed,
                                 seconds,
                             };
+                            continue 'step;
                         }
                         FadeState::Finished => co_rt::resumed_after("fade", "finished"),
                         _ => co_rt::resumed_after("fade", "panicked"),

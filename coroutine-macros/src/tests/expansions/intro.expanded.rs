@@ -50,7 +50,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
             co_rt::Inferred::<bool>,
             #[inline]
             |state: &mut _, game: &mut Game, frame, step, ()| {
-                let _: co_rt::standard::Primitives<(bool,)>;
+                let _: co_rt::standard::Primitive<bool>;
                 if let IntroState::Start = state {
                     co_rt::unlikely();
                     *state = IntroState::Panicked;
@@ -60,7 +60,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                 }
                 if let IntroState::Fade { child } = state && !step.is_stopping() {
                     let returned = step.call(child, game, frame);
-                    if returned.is_none() {
+                    if let co_rt::None = returned {
                         return co_rt::Exit::placeholder();
                     }
                     *state = IntroState::Panicked;
@@ -81,7 +81,7 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
                 match state {
                     IntroState::Timeout { child } if !step.is_stopping() => {
                         let returned = step.call(child, game, frame);
-                        if returned.is_none() {
+                        if let co_rt::None = returned {
                             return co_rt::Exit::placeholder();
                         }
                         *state = IntroState::Panicked;

@@ -142,6 +142,7 @@ fn locals(
                                 key: kept_key,
                                 a,
                             };
+                            continue 'step;
                         }
                         LocalsState::AskLoop { .. } => {
                             co_rt::unlikely();
@@ -213,10 +214,11 @@ fn locals(
                                 key: kept_key,
                                 a: co_rt::keep!(owned a, retain is_buffer),
                             };
+                            continue 'step;
                         }
                         LocalsState::Ask { child, .. } => {
                             let returned = step.delegate(child, ());
-                            if returned.is_none() {
+                            if let co_rt::None = returned {
                                 return co_rt::Exit::placeholder();
                             }
                             let LocalsState::Ask {
@@ -250,6 +252,7 @@ fn locals(
                                 key: kept_key,
                                 a,
                             };
+                            continue 'step;
                         }
                         LocalsState::AfterAsk { .. } => {
                             co_rt::unlikely();
@@ -302,6 +305,7 @@ fn locals(
                                 key: kept_key,
                                 a,
                             };
+                            continue 'step;
                         }
                         LocalsState::Len { .. } => {
                             let LocalsState::Len {
@@ -328,6 +332,7 @@ fn locals(
                                 key: kept_key,
                                 a,
                             };
+                            continue 'step;
                         }
                         LocalsState::AfterLen { .. } => {
                             co_rt::unlikely();

@@ -17,6 +17,7 @@ fn table(
     enum TableAt {
         Cells {},
         Cells2 {},
+        CellsLoop {},
         Stepping,
     }
     impl<AnyWorld, A, Cells> co_rt::State<AnyWorld> for TableState<A, Cells>
@@ -55,9 +56,9 @@ fn table(
             co_rt::Inferred::<()>,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |state: &mut _, context, step, ()| {
-                let _: co_rt::standard::Primitives<(u8,)>;
+                let _: co_rt::standard::Primitive<u8>;
                 let mut is_first = true;
-                loop {
+                'step: loop {
                     match (is_first, &mut *state) {
                         (true, TableState::Start { .. }) => {
                             co_rt::unlikely();
@@ -68,14 +69,22 @@ fn table(
                             let mut cells = [a; 4096];
                             *state = TableState::Running {
                                 cells: co_rt::held!(cells, can_be_cloned),
-                                at: TableAt::Cells2 {},
+                                at: TableAt::CellsLoop {},
                             };
                             is_first = false;
+                            continue 'step;
                         }
-                        (_, TableState::Running { at: TableAt::Cells2 { .. }, .. }) => {
+                        (
+                            false,
+                            TableState::Running { at: TableAt::CellsLoop { .. }, .. },
+                        )
+                        | (
+                            true,
+                            TableState::Running { at: TableAt::Cells2 { .. }, .. },
+                        ) => {
                             let TableState::Running { cells: saved_cells, at } = state
                             else { co_rt::never() };
-                            let TableAt::Cells2 {} = co_rt::replace(
+                            let (TableAt::CellsLoop {} | TableAt::Cells2 {}) = co_rt::replace(
                                 at,
                                 TableAt::Stepping,
                             ) else { co_rt::never() };
