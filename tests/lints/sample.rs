@@ -160,6 +160,7 @@ pub fn careless(
     yield_!(0); // warns
 }
 
+/// Parentheses around an operand that waits.
 #[co::coroutine(yields = u8)]
 pub fn parentheses_around_a_waiting_operand(n: u8) -> u8 {
     #[co::coroutine(yields = u8)]
@@ -170,6 +171,7 @@ pub fn parentheses_around_a_waiting_operand(n: u8) -> u8 {
     (n + 1) * yield_from!(ask()) + (if n > 1 { n } else { 0 }) * yield_from!(ask())
 }
 
+/// Braces after a pattern that moves.
 #[co::coroutine(yields = usize)]
 pub fn braces_after_a_pattern_that_moves(name: Option<String>) {
     let length = if let Some(name) = name { name.len() } else { 0 };
