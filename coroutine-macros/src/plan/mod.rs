@@ -190,6 +190,7 @@ impl<'a> Planner<'a, '_> {
             self.check_in_place(scope, &fate);
         }
         if local.plain
+            && (scope.initialised || local.role == Role::User)
             && local.points == Points::Unknown
             && cuts.iter().any(|&cut| !fate.is_live_after(cut))
         {

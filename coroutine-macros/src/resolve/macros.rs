@@ -194,6 +194,7 @@ impl Resolver<'_> {
             let wait = quote_spanned!(span=> yield_!(#label_argument););
             // As a constant block, it is not searched for locals.
             let met = quote!(const { condition_met });
+            let again = Token![loop](span);
             let spelled_out = match test {
                 "until"
                     if matches!(
@@ -204,10 +205,10 @@ impl Resolver<'_> {
                             | syn::Expr::Call(_)
                     ) =>
                 {
-                    quote!(loop { if !#source { #wait } else { #met; break; } })
+                    quote!(#again { if !#source { #wait } else { #met; break; } })
                 }
-                "until" => quote!(loop { if #source { #met; break; } #wait }),
-                _ => quote!(loop { if #source { #wait } else { #met; break; } }),
+                "until" => quote!(#again { if #source { #met; break; } #wait }),
+                _ => quote!(#again { if #source { #wait } else { #met; break; } }),
             };
             let mut polling = self.generated(syn::parse2(spelled_out)?);
             mark_as_poll(&mut polling, &met.to_string(), &source);

@@ -50,7 +50,6 @@ fn intro() -> impl coroutine_runtime::Script<Game, Output = bool> {
             co_rt::Inferred::<bool>,
             #[inline]
             |state: &mut _, game: &mut Game, frame, step, ()| {
-                let _: co_rt::standard::Primitive<bool>;
                 if let IntroState::Start = state {
                     co_rt::unlikely();
                     *state = IntroState::Panicked;
