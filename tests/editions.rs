@@ -57,3 +57,28 @@ fn a_saved_machine_refuses_a_guard_that_only_an_old_edition_keeps() {
     assert_eq!(run("2024", "saved", source), "1 end");
     assert!(run("2021", "saved", source).contains("it would drop as in edition 2024"));
 }
+
+#[test]
+fn a_saved_machine_refuses_a_guard_inside_a_temporary() {
+    let run_with = |condition: &str| {
+        let source = format!(
+            "#[co::coroutine(yields = ())] #[derive(serde::Serialize, serde::Deserialize)]
+            fn script() {{ if let Some(_) = {condition} {{}} else {{ yield_!(()); print!(\"end\"); }}; }}
+            struct Pair(Guard, Option<u8>);
+            fn pair() -> Pair {{ Pair(Guard(1), None) }}
+            fn guarded() -> impl Iterator<Item = u8> {{ [Guard(1)].into_iter().filter_map(|g| g.get()) }}
+            fn plain() -> impl Iterator<Item = u8> {{ 0..0 }}
+            fn main() {{ script().for_each(drop); }}"
+        );
+        run("2021", "inside", &source)
+    };
+    for refused in
+        ["Some(Guard(1)).as_ref()", "Vec::from([Guard(1)]).first()", "pair().1", "guarded().next()"]
+    {
+        let errors = run_with(refused);
+        assert!(errors.replace('_', " ").contains("would drop as in edition 2024"), "{errors}");
+    }
+    for accepted in ["plain().next()", "String::new().find('a')", "Vec::<u8>::new().pop()"] {
+        assert_eq!(run_with(accepted), "end");
+    }
+}

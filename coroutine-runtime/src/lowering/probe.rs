@@ -95,6 +95,18 @@ questions! {
     never {
         0 [T] T => Discard<T, CHECKED> = Discard(PhantomData);
     }
+    // The type of a temporary that ends early, or `()` if that cannot matter.
+    seen_at_check {
+        0 [T: bounds::Copy] T => PhantomData<()> = PhantomData;
+        1 [T: Inert] T => PhantomData<()> = PhantomData;
+        2 [T: Iterator] T => PhantomData<()> = PhantomData;
+        3 [T] T => PhantomData<T> = PhantomData;
+    }
+    seen_at_build {
+        0 [T: bounds::Copy] T => PhantomData<()> = PhantomData;
+        1 [T: Inert] T => PhantomData<()> = PhantomData;
+        2 [T] T => PhantomData<T> = PhantomData;
+    }
     // Whether a part that is moved out leaves an empty one behind.
     is_taken {
         0 [T: Copy] T => No = No;

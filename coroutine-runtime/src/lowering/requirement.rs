@@ -4,6 +4,9 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __require {
+    (ends_early, $place:expr) => {
+        $crate::__ends_early!($place);
+    };
     ($requirement:ident, $($place:expr),+ $(; if $applies:expr)?) => {
         $crate::__private::types_only! {
             let answer = $crate::__private::meets!($requirement, $($place),+);
@@ -32,7 +35,7 @@ macro_rules! __meets {
         $probe.is_shared_reference()
     };
     (@ends_early $probe:ident) => {
-        $probe.is_drop().negated().or($probe.is_standard()).or($probe.is_map()).or($probe.is_pointer()).or($probe.is_iterator())
+        $probe.is_drop().negated().or($probe.is_inert())
     };
     (@moved_in_condition $probe:ident) => {
         $probe.is_copy().or($probe.is_inert())
