@@ -10,7 +10,7 @@ use divan::Bencher;
 
 const SIZES: [u32; 3] = [500, 5_000, 50_000];
 const SQUADS: u32 = 400;
-const WARM_UP: u32 = 700;
+const WARM_UP: u32 = 4_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Guard {

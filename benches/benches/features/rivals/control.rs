@@ -102,7 +102,7 @@ fn all_spawn_and_give_a_result(bencher: Bencher, size: u32) {
     let mut tasks = Tasks::new();
     bencher.bench_local(|| {
         let results: Vec<_> = (0..size).map(|_| Rc::new(Cell::new(None))).collect();
-        for result in results.iter().cloned() {
+        for result in results.iter().map(Rc::clone) {
             let future = poller(tasks.shared, 0);
             tasks.spawn(async move {
                 future.await;
