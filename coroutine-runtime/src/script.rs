@@ -21,6 +21,35 @@ pub struct Outliner {
     pub notes: Vec<Box<dyn Any>>,
 }
 
+/// How much of its frame a machine may use. The less, the less has to be set up for its step.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum FrameUse {
+    Delta,
+    /// The clocks and the carry too, as a tween does.
+    Time,
+    All,
+}
+
+impl FrameUse {
+    #[inline(always)]
+    pub(crate) fn and(self, other: Self) -> Self {
+        if self as u8 >= other as u8 { self } else { other }
+    }
+
+    /// Whether the frame has to know which coroutine is running.
+    #[inline(always)]
+    pub(crate) fn needs_task(self) -> bool {
+        !matches!(self, Self::Delta)
+    }
+
+    /// Whether it also has to know which branch of that.
+    #[inline(always)]
+    pub(crate) fn needs_scope(self) -> bool {
+        matches!(self, Self::All)
+    }
+}
+
 /// What the script of a part spawns is not an `M`, but is saved as one. See `stray.rs`.
 #[doc(hidden)]
 pub struct Strays<M> {
@@ -71,16 +100,15 @@ pub trait Script<W> {
     /// dropped afterwards.
     fn stop(&mut self, _world: &mut W, _frame: &mut Frame<W>) {}
 
-    /// Whether [`step`](Self::step) may use its `frame` for more than the delta. If not, the
-    /// scheduler need not tell the frame who is running.
+    /// What [`step`](Self::step) may use its `frame` for.
     #[doc(hidden)]
     #[must_use]
     #[inline(always)]
-    fn uses_frame() -> bool
+    fn frame_use() -> FrameUse
     where
         Self: Sized,
     {
-        true
+        FrameUse::All
     }
 
     /// Goes through the generated functions that it may be in.
@@ -168,8 +196,8 @@ impl<W> Script<W> for Wait {
     }
 
     #[inline(always)]
-    fn uses_frame() -> bool {
-        false
+    fn frame_use() -> FrameUse {
+        FrameUse::Delta
     }
 
     fn name(&self) -> &'static str {
@@ -298,8 +326,8 @@ impl<W, R> Script<W> for BoxedScript<'_, W, R> {
 macro_rules! described_by {
     ($field:tt: $machine:ty) => {
         #[inline(always)]
-        fn uses_frame() -> bool {
-            <$machine>::uses_frame()
+        fn frame_use() -> $crate::script::FrameUse {
+            <$machine>::frame_use()
         }
 
         fn outline(outliner: &mut $crate::script::Outliner) {

@@ -1,7 +1,7 @@
 //! The table and the methods that describe the enum to the runtime.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 use crate::analysis::flow::{Event, Graph, Origin, Use};
 use crate::ir::{Program, Suspension};
@@ -105,9 +105,13 @@ impl State {
                 }
             ));
         }
-        let flags = [("DEFERS", program.has_defer), ("USES_FRAME", uses_frame(program, graph))];
-        let flags =
-            flags.into_iter().filter(|(_, holds)| *holds).map(|(flag, _)| format_ident!("{flag}"));
+        let defers = program.has_defer.then(|| {
+            quote!(
+                const DEFERS: bool = true;
+            )
+        });
+        let frame_use = frame_use(program, graph)
+            .map(|how| quote!(const FRAME_USE: co_rt::FrameUse = co_rt::FrameUse::#how;));
         let tree = tree(&children);
         let fingerprint = saved.map(SavedNames::constants);
         let (function_name, file) =
@@ -119,7 +123,7 @@ impl State {
                 type Children = #tree;
                 const FUNCTION: co_rt::Source = (#function_name, #file, &[#lines]);
                 const OUTLINE: &'static str = #outline;
-                #(const #flags: bool = true;)* #fingerprint
+                #defers #frame_use #fingerprint
                 fn ended(finished: bool) -> Self {
                     if finished { Self::Finished } else { Self::Panicked }
                 }
@@ -142,11 +146,11 @@ fn tree(children: &[&Ident]) -> TokenStream {
     quote!((#left, #right))
 }
 
-/// Whether the body may do more with its frame than to read the delta.
-fn uses_frame(program: &Program, graph: &Graph) -> bool {
+/// The runtime's `FrameUse`, if the body may do more with its frame than to read the delta.
+fn frame_use(program: &Program, graph: &Graph) -> Option<TokenStream> {
     // A procedural macro can name it unseen.
-    program.frame.is_some() && program.has_unknown_macro
-        || program.uses_frame
+    let uses_all = program.frame.is_some() && program.has_unknown_macro
+        || program.subscribes
         || graph.nodes.iter().any(|node| match node.event {
             Event::Use { how: Use::Method(name, 0), .. }
                 if lists("delta delta_secs real_delta", name) =>
@@ -155,5 +159,6 @@ fn uses_frame(program: &Program, graph: &Graph) -> bool {
             }
             Event::Use { local, .. } => Some(local) == program.frame,
             _ => false,
-        })
+        });
+    if uses_all { Some(quote!(All)) } else { program.tweens.then(|| quote!(Time)) }
 }

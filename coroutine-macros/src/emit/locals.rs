@@ -190,7 +190,8 @@ impl<'a> Emitter<'a> {
     /// A macro that names the frame, if our own code needs that where it is shadowed.
     pub(super) fn frame_alias(&self) -> Option<Ident> {
         let is_shadowed = self.program.locals[self.program.frame?].shadowed;
-        (is_shadowed && self.program.uses_frame).then(|| hygienic("shadowed_frame_parameter"))
+        (is_shadowed && (self.program.subscribes || self.program.tweens))
+            .then(|| hygienic("shadowed_frame_parameter"))
     }
 
     /// Gives a variable that several pieces declare the same type in all.

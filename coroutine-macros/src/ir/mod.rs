@@ -51,8 +51,9 @@ pub struct Program {
     pub has_defer: bool,
     /// Temporaries of the function's tail drop after its locals.
     pub has_lingering_tail: bool,
-    /// One of our macros does more with the frame than to read the delta.
-    pub uses_frame: bool,
+    /// It has a `subscribe!` or a `tween!`, which use the frame.
+    pub subscribes: bool,
+    pub tweens: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]

@@ -48,7 +48,8 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         has_pointers,
         has_defer: false,
         has_lingering_tail: false,
-        uses_frame: false,
+        subscribes: false,
+        tweens: false,
     };
     let mut resolver = Resolver {
         function,

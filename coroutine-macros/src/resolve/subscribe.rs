@@ -40,7 +40,7 @@ impl Resolver<'_> {
                 return vec![Stmt::of(self.error(span, "`subscribe!` takes one channel"))];
             }
         };
-        (self.program.has_defer, self.program.uses_frame) = (true, true);
+        (self.program.has_defer, self.program.subscribes) = (true, true);
         let name = self.function.names.fresh("subscription");
         let keep = self.statement(parse_quote_spanned!(span=> let #name = #channel;));
         let path = &call.path;

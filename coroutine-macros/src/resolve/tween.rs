@@ -27,7 +27,7 @@ impl Resolver<'_> {
         self.program.hoisted.push(quote_spanned!(span=> const _: () = #path!(@is_ours);));
         // As a constant block, the frame is not taken for a local.
         let (tween, frame) = (self.function.names.fresh("tween"), quote!(const { tween_frame }));
-        self.program.uses_frame = true;
+        self.program.tweens = true;
         let mut whole =
             self.generated(syn::parse2(quote_spanned! {crate::syntax::tokens::near(span)=>
                 {

@@ -3,7 +3,7 @@
 use core::hash::Hash;
 use core::ops::{Index, IndexMut};
 
-use hashbrown::hash_map::Entry;
+use indexmap::map::Entry;
 
 use super::lists::{Link, List, Lists};
 use super::map::Map;
@@ -37,7 +37,7 @@ impl<K: Copy + Hash + Eq, V: Copy> MultiMap<K, V> {
         };
         let value = self.lists.remove(head.get_mut(), link);
         if head.get().is_empty() {
-            head.remove();
+            head.swap_remove();
         }
         value
     }

@@ -146,9 +146,9 @@ impl<M> Branch<M> {
     where
         M: Script<W>,
     {
-        let context = frame.context_mut();
-        let is_quiet = !M::uses_frame() || !context.has_news();
-        let is_nested = M::uses_frame() && matches!(self.progress.armed, Armed::Nested);
+        let (context, uses) = (frame.context_mut(), M::frame_use());
+        let is_quiet = !uses.needs_scope() || !context.has_news();
+        let is_nested = uses.needs_scope() && matches!(self.progress.armed, Armed::Nested);
         let is_due = matches!(self.progress.armed, Armed::Frames(due) if context.resumes_at(due));
         if !(is_quiet && (is_nested || is_due)) {
             unlikely();
@@ -157,14 +157,16 @@ impl<M> Branch<M> {
             }
             return self.poll_slowly(driver, world, frame, inherits);
         }
-        if M::uses_frame() {
+        if uses.needs_scope() {
             context.push_scope(self.progress.id, inherits);
         }
         let state = driver.step(&mut self.machine, world, frame);
         frame.stop_gone_owners();
         let context = frame.context_mut();
         let poll = match state {
-            _ if M::uses_frame() && context.has_news() => return self.leave::<W>(state, context),
+            _ if uses.needs_scope() && context.has_news() => {
+                return self.leave::<W>(state, context);
+            }
             CoroutineState::Yielded(Wait(Until::NextFrame)) if !is_nested => {
                 if let Armed::Frames(due) = &mut self.progress.armed {
                     *due += 1;
@@ -176,14 +178,17 @@ impl<M> Branch<M> {
             }
             CoroutineState::Yielded(Wait(Until::Registered)) if is_nested => Poll::Asleep,
             _ => {
-                if !M::uses_frame() {
+                if !uses.needs_scope() {
                     context.push_scope(self.progress.id, inherits);
                 }
                 return self.leave::<W>(state, context);
             }
         };
-        if M::uses_frame() {
-            context.leave_scope();
+        if uses.needs_scope() {
+            context.pop_scope();
+        }
+        if uses.needs_task() {
+            context.drop_carry();
         }
         poll
     }
@@ -240,7 +245,8 @@ impl<M> Branch<M> {
                 Poll::Ready(output)
             }
             CoroutineState::Yielded(Wait(until)) => {
-                context.suspend_branch(&mut self.progress, until, self.machine.name());
+                let (has_scopes, name) = (M::frame_use().needs_scope(), self.machine.name());
+                context.suspend_branch(&mut self.progress, until, has_scopes, name);
                 if until == Until::RegisteredNextFrame {
                     Poll::NextTick
                 } else {

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks, Waiting};
-use crate::script::{NotClone, Script};
+use crate::script::{FrameUse, NotClone, Script};
 use crate::wait::Wait;
 
 /// A flag that any thread can set. `yield_from!(flag.clone())` looks at it once a frame until it is.
@@ -45,8 +45,8 @@ impl<W> Script<W> for Flag {
         }
     }
 
-    fn uses_frame() -> bool {
-        false
+    fn frame_use() -> FrameUse {
+        FrameUse::Delta
     }
 
     fn name(&self) -> &'static str {

@@ -11,7 +11,7 @@ use super::stray::{self, Stray};
 use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
-use crate::script::{NotClone, Script, Strays, described_by};
+use crate::script::{FrameUse, NotClone, Script, Strays, described_by};
 use crate::wait::Wait;
 
 /// A key that finds one part of a world `W`, such as an entity. See [`OnPart::on`].
@@ -137,7 +137,7 @@ where
         frame: &mut Frame<W>,
     ) -> CoroutineState<Wait, Option<M::Output>> {
         let Some(part) = lookup.key.find(world) else { return CoroutineState::Complete(None) };
-        let state = if M::uses_frame() {
+        let state = if M::frame_use().needs_scope() {
             let lent = Lent::new(frame, &lookup.key);
             self.0.step(&mut lookup.machine, part, lent.frame.for_part())
         } else {
@@ -194,7 +194,7 @@ where
         world: &mut W,
         frame: &mut Frame<W>,
     ) -> CoroutineState<Wait, Option<M::Output>> {
-        if !M::uses_frame() {
+        if !M::frame_use().needs_scope() {
             return self.step(on.branch.machine_mut(), world, frame);
         }
         match on.branch.drive(self, world, frame) {
@@ -208,7 +208,7 @@ where
     }
 
     fn stop(&mut self, on: &mut On<K, M, Of<P>>, world: &mut W, frame: &mut Frame<W>) {
-        if M::uses_frame() {
+        if M::frame_use().needs_scope() {
             on.branch.stop_by(self, world, frame);
         } else {
             self.stop(on.branch.machine_mut(), world, frame);
@@ -226,8 +226,8 @@ where
     driven_by!((Own,));
 
     #[inline(always)]
-    fn uses_frame() -> bool {
-        M::uses_frame()
+    fn frame_use() -> FrameUse {
+        M::frame_use()
     }
 
     fn outline(outliner: &mut crate::script::Outliner) {
@@ -257,7 +257,7 @@ where
     }
 
     fn describe(&self, clocks: &Clocks) -> Call {
-        if M::uses_frame() {
+        if M::frame_use().needs_scope() {
             self.branch.describe::<W>(clocks)
         } else {
             self.branch.machine().describe(clocks)

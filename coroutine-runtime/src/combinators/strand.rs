@@ -8,7 +8,7 @@ use crate::frame::Frame;
 use crate::generator::CoroutineState;
 use crate::inspect::{Call, Clocks};
 use crate::script::Script;
-use crate::time::{Carry, Clock, LocalClock, NEVER, Times};
+use crate::time::{Carry, Clock, LocalClock, Times};
 use crate::wait::Wait;
 
 combinator! {
@@ -112,14 +112,11 @@ impl<W, M: Script<W>> Script<W> for Strand<M> {
 
     #[inline]
     fn step(&mut self, world: &mut W, frame: &mut Frame<W>) -> CoroutineState<Wait, M::Output> {
-        let due = match self.poll(world, frame, true) {
+        match self.poll(world, frame, true) {
             Poll::Ready(output) => return CoroutineState::Complete(output),
-            Poll::NextTick => 0,
-            Poll::Asleep => NEVER,
-        };
-        // Any report keeps the task out of the loop for plain ones, which would not notice if its
-        // owner dropped this strand.
-        frame.context_mut().report_deadline(Clock::Frames, due);
+            Poll::NextTick => frame.context_mut().report_strands(true),
+            Poll::Asleep => frame.context_mut().report_strands(false),
+        }
         CoroutineState::Yielded(REGISTERED)
     }
 

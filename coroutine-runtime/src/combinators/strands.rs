@@ -176,7 +176,7 @@ impl<M> Strands<M> {
         let context = frame.context_mut();
         context.push_inner_scope(self.scope, true);
         self.agenda.begin(context, |id| self.ids.binary_search(&id).ok());
-        context.pop_inner_scope();
+        context.pop_scope();
     }
 
     /// Steps the next strand that is due. One that ends leaves the set, and leaves its carry in the
@@ -200,7 +200,7 @@ impl<M> Strands<M> {
                 None => {}
             }
         };
-        frame.context_mut().pop_inner_scope();
+        frame.context_mut().pop_scope();
         stepped
     }
 
@@ -219,7 +219,7 @@ impl<M> Strands<M> {
         self.agenda.take(slot);
         frame.context_mut().push_inner_scope(self.scope, true);
         let state = self.poll(slot, world, frame);
-        frame.context_mut().pop_inner_scope();
+        frame.context_mut().pop_scope();
         Some(state)
     }
 
@@ -267,9 +267,8 @@ impl<M> Strands<M> {
         if context.has_news() {
             context.review_children(self.scope, true);
         }
-        if self.agenda.end(context) == NEXT_TICK {
-            context.report_next_tick();
-        }
+        let wait = self.agenda.end(context);
+        context.report_strands(wait == NEXT_TICK);
         REGISTERED
     }
 

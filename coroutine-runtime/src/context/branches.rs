@@ -62,14 +62,13 @@ impl Context {
     }
 
     #[inline(always)]
-    pub fn pop_inner_scope(&mut self) {
+    pub fn pop_scope(&mut self) {
         self.path.pop();
     }
 
-    /// Leaves a scope that was entered with [`push_scope`](Self::push_scope) and has yielded.
+    /// After a branch has yielded: its carry is not for the next one.
     #[inline(always)]
-    pub fn leave_scope(&mut self) {
-        self.path.pop();
+    pub fn drop_carry(&mut self) {
         if self.is_dirty {
             self.carry = Carry::NONE;
         }
@@ -142,16 +141,23 @@ impl Context {
         self.listen(key, self.inherited_firing(key).or(ending))
     }
 
-    /// Leaves the innermost branch, which has yielded `until`. `function` names its machine.
+    /// Leaves the innermost branch, which has yielded `until`. `function` names its machine, which
+    /// may have branches of its own if it `has_scopes`.
     #[inline(never)]
-    pub fn suspend_branch(&mut self, branch: &mut Progress, until: Until, function: &'static str) {
+    pub fn suspend_branch(
+        &mut self,
+        branch: &mut Progress,
+        until: Until,
+        has_scopes: bool,
+        function: &'static str,
+    ) {
         (self.is_dirty, self.may_inherit, self.is_halted) = (true, false, self.is_stopped);
         if branch.id == 0 {
             branch.id = self.new_scope_id();
             self.path.last_mut().into_iter().for_each(|entry| entry.id = branch.id);
         }
         branch.armed = self.arm(until, || function);
-        if self.has_news || branch.armed != Armed::Nested && self.is_scoped() {
+        if self.has_news || has_scopes && branch.armed != Armed::Nested && self.is_scoped() {
             self.review_children(branch.id, branch.armed == Armed::Nested);
         }
         if let Armed::Key(topic, value) = branch.armed
@@ -167,6 +173,9 @@ impl Context {
     pub fn review_children(&mut self, scope: u64, has_branches: bool) -> bool {
         let (root, pass, events) =
             (self.root().id, self.state.tasks.pass(), &mut self.state.events);
+        if !events.scopes.contains(scope) {
+            return false;
+        }
         if !has_branches {
             events.close_children(scope);
         }
@@ -225,9 +234,16 @@ impl Context {
         self.deadlines.push((clock, due));
     }
 
+    /// Keeps the task out of the loop for plain ones, which would not notice if the hand-written
+    /// machine that holds these strands dropped them.
     #[inline]
-    pub fn report_next_tick(&mut self) {
-        self.report_deadline(Clock::Frames, 0);
+    pub fn report_strands(&mut self, want_next_tick: bool) {
+        self.report_deadline(Clock::Frames, if want_next_tick { 0 } else { NEVER });
+    }
+
+    #[inline]
+    pub(super) fn has_sleeping_strands(&self) -> bool {
+        self.deadlines.contains(&(Clock::Frames, NEVER))
     }
 
     /// Marks the deadlines that have been reported so far.

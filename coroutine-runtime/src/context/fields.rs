@@ -9,9 +9,8 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::lookahead::Lookahead;
-use super::nested::Lists;
 use super::notes::{Note, Notes};
-use super::skipping::Skip;
+use super::skip::Skip;
 use crate::collections::lists::Link;
 use crate::collections::map::Map;
 use crate::fault::{Ending, Fault};
@@ -94,6 +93,16 @@ pub(super) struct Claim {
     pub ending: Option<(CoroutineId, Ending)>,
 }
 
+/// The lists of a resume. Spare ones are kept for their memory.
+#[derive(Default)]
+pub(super) struct Lists {
+    pub path: Vec<Entry>,
+    pub outer_carries: Vec<Carry>,
+    pub deadlines: Vec<(Clock, u64)>,
+    pub notes: Notes,
+    pub inherited: Map<Key, u64>,
+}
+
 /// What is running.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Running {
@@ -114,6 +123,9 @@ pub(crate) struct Context {
     pub(super) real_delta: u64,
     pub(super) spawns_in_tick: u32,
     pub(super) skip: Skip,
+    pub(super) is_skipping: bool,
+    /// A script has got past a `wait_until!` since the skip last looked.
+    pub(super) has_met_condition: bool,
     /// How many resumes are set aside for first steps, and the memory for more.
     pub(super) nesting: u32,
     #[allow(clippy::vec_box, reason = "each is moved out and back")]
@@ -185,6 +197,8 @@ impl Context {
             real_delta: 0,
             spawns_in_tick: 0,
             skip: Skip::default(),
+            is_skipping: false,
+            has_met_condition: false,
             nesting: 0,
             spare_lists: Vec::new(),
             turn_set_aside: None,

@@ -1,29 +1,15 @@
 //! The first step of one coroutine, inside a step of another.
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
 use core::mem::swap;
 
-use super::fields::{Claim, Context, Entry, Mode, Running, View};
-use super::notes::Notes;
-use crate::collections::map::Map;
+use super::fields::{Claim, Context, Lists, Mode, Running, View};
 use crate::state::tasks::Handle;
 use crate::state::whole::State;
-use crate::time::{Carry, Clock};
-use crate::wait::Key;
+use crate::time::Carry;
 
 /// Starts that lie deeper within others are only spawns, so that a chain cannot overflow the stack.
 const DEEPEST: u32 = 64;
-
-/// The lists of a resume. Spare ones are kept for their memory.
-#[derive(Default)]
-pub(super) struct Lists {
-    path: Vec<Entry>,
-    outer_carries: Vec<Carry>,
-    deadlines: Vec<(Clock, u64)>,
-    notes: Notes,
-    inherited: Map<Key, u64>,
-}
 
 /// The resume that has been set aside.
 pub(crate) struct Outer {

@@ -66,7 +66,7 @@ impl Notes {
     #[inline]
     pub fn forget_hearing(&mut self, key: Key) {
         if self.get(key, 0) == Some(Note::Heard) {
-            self.entries.remove(&key);
+            self.entries.swap_remove(&key);
         }
     }
 
@@ -102,7 +102,7 @@ impl Notes {
     #[inline]
     pub fn clear(&mut self, mail: &mut Mail) {
         while let Some(key) = self.keys.pop() {
-            self.entries.remove(&key).into_iter().for_each(|entry| mail.clear(entry.echoes));
+            self.entries.swap_remove(&key).into_iter().for_each(|entry| mail.clear(entry.echoes));
         }
     }
 }

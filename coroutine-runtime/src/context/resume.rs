@@ -305,7 +305,8 @@ impl Context {
         let (task, next_tick) = (self.current, self.frames() + 1);
         let (mut is_woken, is_plain) =
             if self.is_scoped() { self.review_root(armed == Armed::Nested) } else { (false, true) };
-        let (is_plain, deadlines) = (is_plain && self.mark() == 0, self.take_deadlines(0));
+        let (has_reports, has_strands) = (self.mark() > 0, self.has_sleeping_strands());
+        let deadlines = self.take_deadlines(0);
         let wants_next_tick = match armed {
             Armed::Frames(due) => due == next_tick,
             Armed::Nested => wants_next_tick || deadlines[Clock::Frames as usize] <= next_tick,
@@ -315,10 +316,15 @@ impl Context {
         match (armed, armed.deadline()) {
             _ if is_woken => tasks.record_mut(task).set_sleep(Sleep::Idle),
             _ if wants_next_tick => {
-                timers.sleep_one_tick(tasks, task, is_plain);
+                timers.sleep_one_tick(tasks, task, is_plain && !has_reports);
                 return self.end_resume();
             }
-            (Armed::Nested, _) => timers.sleep_until_any(tasks, task, deadlines),
+            (Armed::Nested, _) => {
+                let is_shifted = tasks.record(task).has(Flag::Shifted);
+                timers.sleep_until_any(tasks, task, deadlines);
+                tasks.set_next(task, false, is_plain && !has_strands && !is_shifted);
+                return self.end_resume();
+            }
             (Armed::Key(topic, value), _) => is_woken = self.await_key(Key(topic, value)),
             (_, Some((clock, deadline))) => timers.sleep(tasks, task, clock, deadline),
             _ => tasks.record_mut(task).set_sleep(Sleep::Idle),
@@ -333,8 +339,11 @@ impl Context {
         let root = self.root().id;
         self.drop_early_mail(root);
         let events = &mut self.state.events;
+        if has_branches && events.scopes.is_at_rest(root) {
+            return (false, true);
+        }
         if !has_branches || events.scopes.repair(root) == Some(Repair::Inherited) {
-            self.inherited.drain().for_each(|(_, scope)| events.close(scope));
+            self.inherited.drain(..).for_each(|(_, scope)| events.close(scope));
             events.scopes.set_repair(root, None);
         }
         let is_woken = self.review_children(root, has_branches);

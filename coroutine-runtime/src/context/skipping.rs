@@ -1,36 +1,10 @@
 //! Frames that are played for a few coroutines alone.
 
-use alloc::vec::Vec;
-
 use super::fields::{Context, Mode};
-use crate::collections::map::Map;
-use crate::ids::{CoroutineId, Target};
+use crate::ids::Target;
 use crate::state::tasks::Handle;
 use crate::time::{Clock, NEVER, Times};
 use crate::wait::Key;
-
-/// The coroutines that are being skipped, or that a script has ordered to be.
-#[derive(Default)]
-pub(super) struct Skip {
-    is_playing: bool,
-    has_met_condition: bool,
-    members: Map<CoroutineId, ()>,
-    /// Those of them that may still be running.
-    running: Vec<CoroutineId>,
-}
-
-impl Skip {
-    pub fn add(&mut self, id: CoroutineId) {
-        if !self.members.contains_key(&id) {
-            self.members.insert(id, ());
-            self.running.push(id);
-        }
-    }
-
-    pub fn contains(&self, id: CoroutineId) -> bool {
-        !self.running.is_empty() && self.members.contains_key(&id)
-    }
-}
 
 impl Context {
     /// Adds coroutines, with their descendants, to the next skip or to the one that is playing.
@@ -49,16 +23,16 @@ impl Context {
 
     #[inline]
     pub fn has_skip_order(&self) -> bool {
-        !self.skip.running.is_empty()
+        !self.skip.running().is_empty()
     }
 
     pub fn is_skipping(&self) -> bool {
-        self.skip.is_playing
+        self.is_skipping
     }
 
     /// Those of the skip that are running.
     pub fn skipped_tasks(&self) -> impl Iterator<Item = Handle> {
-        self.skip.running.iter().filter_map(|&id| self.state.tasks.find(id))
+        self.skip.running().iter().filter_map(|&id| self.state.tasks.find(id))
     }
 
     /// In how many frames of length `frame` the first of them is due.
@@ -76,11 +50,11 @@ impl Context {
     /// A script has got past a `wait_until!`, which is progress even if it comes to the same again.
     #[inline(always)]
     pub fn note_condition_met(&mut self) {
-        self.skip.has_met_condition = true;
+        self.has_met_condition = true;
     }
 
     pub fn take_condition_met(&mut self) -> bool {
-        core::mem::take(&mut self.skip.has_met_condition)
+        core::mem::take(&mut self.has_met_condition)
     }
 
     /// Begins a tick that comes `count` frames after the last, for those of the skip.
@@ -88,11 +62,11 @@ impl Context {
         self.state.tidy();
         self.state.wake_fired();
         self.state.tasks.begin_partial_tick();
-        (self.skip.is_playing, self.spawns_in_tick) = (true, 0);
+        (self.is_skipping, self.spawns_in_tick) = (true, 0);
         self.set_shared_view(frame[Clock::Game as usize], Mode::Tick);
         self.real_delta = frame[Clock::Real as usize];
         let (state, elapsed) = (&mut self.state, frame.map(|length| length.saturating_mul(count)));
-        self.skip.running.retain(|&id| {
+        self.skip.retain_running(|&id| {
             let task = state.tasks.find(id);
             if let Some(task) = task.filter(|&task| !state.tasks.is_paused(task)) {
                 state.timers.advance_alone(&mut state.tasks, task, elapsed);
@@ -103,7 +77,7 @@ impl Context {
 
     pub fn begin_skipped_phase(&mut self, phase: Key, frame: Times) {
         self.begin_phase(phase, frame[Clock::Game as usize]);
-        (self.skip.is_playing, self.real_delta) = (true, frame[Clock::Real as usize]);
+        (self.is_skipping, self.real_delta) = (true, frame[Clock::Real as usize]);
     }
 
     /// Claims the next task of the skip that is due. Any other is left for a real tick or phase.
@@ -120,14 +94,14 @@ impl Context {
     }
 
     pub fn end_skip(&mut self) {
-        for id in self.skip.running.drain(..) {
+        for &id in self.skip.running() {
             let tasks = &self.state.tasks;
             tasks
                 .find(id)
                 .into_iter()
                 .for_each(|task| self.state.timers.remind_of_all(tasks.record(task), task));
         }
-        self.skip.members.clear();
-        self.skip.is_playing = false;
+        self.skip.clear();
+        self.is_skipping = false;
     }
 }

@@ -15,7 +15,7 @@ use super::tween::Tween;
 use crate::frame::Frame;
 use crate::generator::{Context, Coroutine, CoroutineState};
 use crate::inspect::{Call, Clocks, Source, Waiting};
-use crate::script::{NotClone, Outliner, Script};
+use crate::script::{FrameUse, NotClone, Outliner, Script};
 use crate::unwind::Unwind;
 use crate::wait::Wait;
 
@@ -52,8 +52,8 @@ pub trait State<W>: Sized {
     /// lines that it leads to. rustc checks one string much faster than a table.
     const OUTLINE: &str;
     const DEFERS: bool = false;
-    /// Whether its own code may do more with the frame than to read the delta.
-    const USES_FRAME: bool = false;
+    /// That of its own code, without its children.
+    const FRAME_USE: FrameUse = FrameUse::Delta;
     /// For binary formats: a hash of the function's code, and the one that format 1 had.
     const FINGERPRINTS: [u64; 2] = [0; 2];
 
@@ -77,15 +77,15 @@ pub trait State<W>: Sized {
 /// The types of a machine's children, as a tree of tuples.
 pub trait Children<W> {
     fn outline(outliner: &mut Outliner);
-    fn use_frame() -> bool;
+    fn frame_use() -> FrameUse;
 }
 
 impl<W> Children<W> for () {
     fn outline(_: &mut Outliner) {}
 
     #[inline(always)]
-    fn use_frame() -> bool {
-        false
+    fn frame_use() -> FrameUse {
+        FrameUse::Delta
     }
 }
 
@@ -95,8 +95,8 @@ impl<W, M: Script<W>> Children<W> for (M,) {
     }
 
     #[inline(always)]
-    fn use_frame() -> bool {
-        M::uses_frame()
+    fn frame_use() -> FrameUse {
+        M::frame_use()
     }
 }
 
@@ -107,8 +107,8 @@ impl<W, A: Children<W>, B: Children<W>> Children<W> for (A, B) {
     }
 
     #[inline(always)]
-    fn use_frame() -> bool {
-        A::use_frame() || B::use_frame()
+    fn frame_use() -> FrameUse {
+        A::frame_use().and(B::frame_use())
     }
 }
 
@@ -304,8 +304,8 @@ where
     }
 
     #[inline(always)]
-    fn uses_frame() -> bool {
-        S::USES_FRAME || S::Children::use_frame()
+    fn frame_use() -> FrameUse {
+        S::FRAME_USE.and(S::Children::frame_use())
     }
 
     fn name(&self) -> &'static str {

@@ -67,7 +67,7 @@ pub use verdict::{Borrowed, No, Yes, dropped, sample};
 
 pub use crate::combinators::driver::Own;
 pub use crate::inspect::Source;
-pub use crate::script::Outliner;
+pub use crate::script::{FrameUse, Outliner};
 pub use crate::{
     __abilities as abilities, __constant as constant, __constructed as constructed,
     __diverges as diverges, __emptied as emptied, __held as held, __ignored as ignored,

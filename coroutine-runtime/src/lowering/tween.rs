@@ -11,6 +11,9 @@ use crate::inspect::{Call, Clocks};
 use crate::time::{Carry, Clock, Deadline, NEVER};
 use crate::wait::{Until, Wait};
 
+/// 146 years, in nanoseconds.
+const LONGEST: u64 = 1 << 62;
+
 /// The names are part of the save format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -28,14 +31,15 @@ pub struct Tween {
     clock: Clock,
     length: u64,
     stage: Stage,
-    /// Once it is running.
-    deadline: Deadline,
+    /// Its deadline, once it is running. As flat fields they leave no padding to be copied.
+    due: u64,
+    slack: u16,
 }
 
 impl Tween {
     /// # Panics
     ///
-    /// Unless `length` is a finite time or a number of frames.
+    /// Unless `length` is a time below 146 years, or a number of frames.
     #[inline]
     #[track_caller]
     pub fn new(length: Wait) -> Self {
@@ -46,10 +50,15 @@ impl Tween {
             Until::Realtime(length) => (Clock::Real, length),
             _ => (Clock::Game, NEVER),
         };
-        assert!(nanos != NEVER, "a tween needs a finite time or frames, not {length:?}");
+        assert!(nanos <= LONGEST, "a tween needs a finite time or frames, not {length:?}");
         let stage =
             if matches!(length.0, Until::AtLeast(_)) { Stage::NewAtLeast } else { Stage::New };
-        Self { clock, length: nanos, stage, deadline: Deadline::exact(0) }
+        Self { clock, length: nanos, stage, due: 0, slack: 0 }
+    }
+
+    #[inline(always)]
+    fn deadline(&self) -> Deadline {
+        Deadline { due: self.due, slack: self.slack }
     }
 
     #[inline]
@@ -65,7 +74,7 @@ impl Tween {
 
     pub(super) fn describe(&self, clocks: &Clocks) -> Call {
         Call {
-            waiting: clocks.waiting(Armed::timer(self.clock, self.deadline)),
+            waiting: clocks.waiting(Armed::timer(self.clock, self.deadline())),
             ..Call::new("tween")
         }
     }
@@ -76,13 +85,16 @@ impl Tween {
         let (now, has_waited) =
             (frame.context().view().now[self.clock as usize], self.stage == Stage::Running);
         if !has_waited {
-            (self.deadline, self.stage) = (self.first_deadline(now, frame.carry()), Stage::Running);
+            Deadline { due: self.due, slack: self.slack } = self.first_deadline(now, frame.carry());
+            self.stage = Stage::Running;
         }
-        if self.deadline.due > now {
-            return (1.0 - self.deadline.left(now) as f64 / self.length as f64).max(0.0) as f32;
+        if self.due > now {
+            // Signed numbers convert to floats much faster.
+            let (left, length) = (self.deadline().left(now) as i64, self.length as i64);
+            return (1.0 - left as f64 / length as f64).max(0.0) as f32;
         }
         if has_waited {
-            frame.set_carry(Carry::new(self.clock, self.deadline.lateness(now)));
+            frame.set_carry(Carry::new(self.clock, self.deadline().lateness(now)));
         }
         self.stage = Stage::Over;
         1.0

@@ -197,7 +197,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
             }
             let context = frame.context();
             let (batch, habit) = (context.claimed().with(rest), context.habit());
-            let churns = !M::uses_frame()
+            let churns = !M::frame_use().needs_task()
                 && matches!(habit, Habit::NextTick)
                 && context.state().can_remove_together(batch);
             match base {
@@ -230,7 +230,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
     }
 
     fn resume_paced(&mut self, world: &mut W, frame: &mut Frame<W>) -> bool {
-        if M::uses_frame() {
+        if M::frame_use().needs_task() {
             return false;
         }
         let batch = frame.context().claimed();
@@ -255,7 +255,7 @@ impl<W: 'static, M: Script<W> + 'static> Pool<W> for Machines<M> {
     }
 
     fn resume_upcoming(&mut self, world: &mut W, frame: &mut Frame<W>, pool: u16) -> bool {
-        if M::uses_frame() {
+        if M::frame_use().needs_task() {
             return false;
         }
         while let Some((index, state)) = step_upcoming(&mut self.0, world, frame, pool) {

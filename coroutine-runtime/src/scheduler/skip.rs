@@ -17,6 +17,8 @@ const BUDGET: u32 = 65_536;
 /// For this many frames nothing may change before scripts that only poll count as blocked. Under a
 /// fixed step, they do not test their conditions in every frame.
 const PATIENCE: u32 = 128;
+/// Seeing what scripts wait for costs several frames, so scripts that go on get this many unseen.
+const UNSEEN: u32 = 32;
 const MOST_FIXED_UPDATES: u64 = 64;
 /// The length of a frame if no tick has had one.
 const USUAL_FRAME: u64 = 16_666_667;
@@ -113,6 +115,7 @@ impl<W: 'static> Scheduler<W> {
         let playing = Playing(self);
         let (settings, this) = (playing.0.state().settings, &mut *playing.0);
         let (mut last_calls, mut quiet, mut fixed_time) = (Vec::new(), 0, 0);
+        let mut next_look = 0;
         this.driver_mut().run(world, Driver::do_chores);
         this.context_mut().take_condition_met();
         for played in 0..BUDGET {
@@ -120,11 +123,16 @@ impl<W: 'static> Scheduler<W> {
             if this.driver().context().skipped_tasks().next().is_none() {
                 return Skipped::ToTheEnd;
             }
-            let outlook = this.outlook();
-            let frame = this.skipped_frame(&outlook);
-            let has_changed =
-                this.context_mut().take_condition_met() || outlook.calls != last_calls;
-            quiet = if outlook.goes_on || has_changed { 0 } else { quiet + 1 };
+            let mut outlook = Outlook::default();
+            if played >= next_look || this.has_uneven_frames() {
+                outlook = this.outlook();
+                let has_changed =
+                    this.context_mut().take_condition_met() || outlook.calls != last_calls;
+                quiet = if outlook.goes_on || has_changed { 0 } else { quiet + 1 };
+                next_look = played + if outlook.goes_on { UNSEEN } else { 1 };
+                last_calls = core::mem::take(&mut outlook.calls);
+            }
+            let frame = this.skipped_frame(outlook.awaits_real_time);
             let due_in = this.driver().context().frames_until_due(frame);
             let Some(count) =
                 outlook.awaits_phase.then_some(1).or(due_in).filter(|_| quiet < PATIENCE)
@@ -144,7 +152,6 @@ impl<W: 'static> Scheduler<W> {
             }
             this.context_mut().begin_skipped_tick(frame, count);
             this.driver_mut().run(world, Driver::sweep_skipped);
-            last_calls = outlook.calls;
         }
         Skipped::OutOfBudget
     }
@@ -154,13 +161,22 @@ impl<W: 'static> Scheduler<W> {
         self.driver_mut().run(world, Driver::sweep_skipped);
     }
 
+    /// Whether the length or the phases of the next frame may depend on what the scripts wait for.
+    fn has_uneven_frames(&self) -> bool {
+        let (state, mut tasks) = (self.state(), self.driver().context().skipped_tasks());
+        let is_awaited = |phase| state.events.listeners.has_any(phase);
+        self.skipped_frame(true)[Clock::Game as usize] == 0
+            || (is_awaited(Key::FIXED_UPDATE) || is_awaited(Key::END_OF_FRAME))
+                && tasks.any(|task| state.tasks.record(task).may_listen())
+    }
+
     /// The length of the next frame. Time that stands still goes on, unless that is a hit-stop which
     /// a wait in real time will end.
-    fn skipped_frame(&self, outlook: &Outlook) -> Times {
+    fn skipped_frame(&self, awaits_real_time: bool) -> Times {
         let settings = self.state().settings;
         let real = Some(settings.real_delta).filter(|&real| real > 0).unwrap_or(USUAL_FRAME);
         let game = if settings.is_scaled_by_engine { settings.delta } else { self.game_time(real) };
-        [if game == 0 && !outlook.awaits_real_time { real } else { game }, real, 1]
+        [if game == 0 && !awaits_real_time { real } else { game }, real, 1]
     }
 
     fn outlook(&self) -> Outlook {

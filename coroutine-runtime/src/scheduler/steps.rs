@@ -34,7 +34,7 @@ pub(super) fn step<W, M: Script<W>>(
     habit: impl FnOnce(&Context) -> Habit,
 ) -> Option<Stepped<W, M>> {
     let Some(machine) = place else { no_machine() };
-    if M::uses_frame() {
+    if M::frame_use().needs_task() {
         frame.context_mut().enter(position);
     }
     let blame = Blame(frame, position);
@@ -42,7 +42,7 @@ pub(super) fn step<W, M: Script<W>>(
     core::mem::forget(blame);
     if let CoroutineState::Yielded(Wait(until)) = state
         && habit(frame.context()).is_kept_by(until)
-        && !(M::uses_frame() && frame.context().is_dirty())
+        && !(M::frame_use().needs_task() && frame.context().is_dirty())
     {
         return None;
     }
@@ -126,7 +126,7 @@ pub(super) fn resume_runs<W: 'static, M: Script<W> + 'static>(
         let (len, first) = (len + frame.context().extend_run(), rest.task(offset).position);
         let run = &mut machines[(base + offset) as usize..][..len as usize];
         let other = match frame.context().habit() {
-            Habit::NextTick if size_of::<M>() <= 48 && !M::uses_frame() => {
+            Habit::NextTick if size_of::<M>() <= 48 && !M::frame_use().needs_task() => {
                 resume_run::<4, _, _>(run, world, frame, first, |_| Habit::NextTick)
             }
             Habit::NextTick => resume_run::<1, _, _>(run, world, frame, first, |_| Habit::NextTick),
@@ -177,7 +177,7 @@ pub(super) fn resume_each<W: 'static, M: Script<W> + 'static>(
             None => {}
             // The usual case in a crowd that churns.
             Some(CoroutineState::Complete(output))
-                if !M::uses_frame()
+                if !M::frame_use().needs_task()
                     && churns
                     && place.as_ref().is_some_and(|machine| machine.failure(&output).is_none()) =>
             {

@@ -151,13 +151,13 @@ impl Directions {
     /// Drops an owner's entry if that says nothing, as no end of a task would.
     pub fn prune(&mut self, owner: Owner) {
         if self.own_pace(Subject::Owner(owner)) == Pace::NORMAL {
-            self.entries.remove(&Subject::Owner(owner));
+            self.entries.swap_remove(&Subject::Owner(owner));
         }
     }
 
     /// It has to have no children left.
     pub fn remove(&mut self, subject: Subject) {
-        let Some(entry) = self.entries.remove(&subject) else { return };
+        let Some(entry) = self.entries.swap_remove(&subject) else { return };
         entry.parent.map(|(parent, link)| self.children.remove(parent, link));
         while let Some((hold, Some(link))) = self.first_hold(subject) {
             let (_, back) = self.held.remove(hold, link);

@@ -1,6 +1,6 @@
 //! Unread events: queues of letters, and a mailbox for each scope and channel that has any.
 
-use hashbrown::hash_map::Entry;
+use indexmap::map::Entry;
 
 use super::payloads::{Letter, Payloads};
 use crate::collections::lists::{Link, List, Lists};
@@ -135,7 +135,7 @@ impl Mail {
             self.payloads.release(self.letters.remove(&mut mailbox.queue, link));
         }
         if mailbox.queue.is_empty() && mailbox.subscription.is_none() {
-            self.channels.remove(address.0, entry.remove().link);
+            self.channels.remove(address.0, entry.swap_remove().link);
         }
     }
 

@@ -153,6 +153,12 @@ impl Record {
         self.kind == Kind::Signal && self.value == signal
     }
 
+    /// Whether it or a branch of it may be listed as waiting on a key.
+    #[inline]
+    pub fn may_listen(&self) -> bool {
+        self.has(Flag::Scoped) || self.kind == Kind::Listening
+    }
+
     /// Whether it waits for something that few others wait for, and needs no set-up.
     #[inline(always)]
     pub fn is_lone(&self) -> bool {

@@ -125,7 +125,7 @@ impl Results {
             other => other,
         };
         let value = entry.value().and_then(Option::take);
-        self.entries.remove(&id);
+        self.entries.swap_remove(&id);
         Some(value.ok_or(ending))
     }
 

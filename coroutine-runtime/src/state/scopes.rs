@@ -75,7 +75,7 @@ impl Scopes {
 
     /// Removes a scope that has no children, and gives what it listened for.
     pub fn remove(&mut self, id: u64) -> Option<Listening> {
-        let scope = self.scopes.remove(&id)?;
+        let scope = self.scopes.swap_remove(&id)?;
         debug_assert!(scope.children.is_empty());
         if let Some((parent, link)) = scope.parent {
             let parent = self.scopes.get_mut(&parent).expect(OPEN);
@@ -109,6 +109,14 @@ impl Scopes {
     #[inline]
     pub fn repair(&self, root: u64) -> Option<Repair> {
         self.scopes.get(&root)?.repair
+    }
+
+    /// Whether a task's own scope has branches, none of which needs looking at.
+    #[inline]
+    pub fn is_at_rest(&self, root: u64) -> bool {
+        self.scopes.get(&root).is_some_and(|root| {
+            !root.children.is_empty() && root.woken.is_empty() && root.repair.is_none()
+        })
     }
 
     pub fn set_repair(&mut self, root: u64, repair: Option<Repair>) {

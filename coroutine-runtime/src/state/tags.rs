@@ -50,7 +50,7 @@ impl TagIndex {
     }
 
     pub fn remove(&mut self, serial: u64) {
-        let Some((label, links)) = self.labels.remove(&serial) else { return };
+        let Some((label, links)) = self.labels.swap_remove(&serial) else { return };
         for pair in selectors(label).iter().zip(&links) {
             if let (&Some(selector), &Some(link)) = pair {
                 self.tasks.remove(selector, link);

@@ -273,8 +273,8 @@ impl Timers {
     /// Drops what is kept for a task that has ended.
     pub fn forget(&mut self, record: &mut Record) {
         if record.has(Flag::Shifted) || record.has(Flag::MoreTimers) {
-            self.clocks.remove(&record.serial());
-            self.deadlines.remove(&record.serial());
+            self.clocks.swap_remove(&record.serial());
+            self.deadlines.swap_remove(&record.serial());
             record.set(Flag::Shifted, false);
             record.set(Flag::MoreTimers, false);
         }

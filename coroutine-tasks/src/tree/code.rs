@@ -20,7 +20,6 @@ pub(super) enum Moment {
 pub(super) struct Closure<F: ?Sized> {
     pub call: Rc<F>,
     /// Its type, if it captures nothing. Two such closures are then the same.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub identity: Option<TypeId>,
 }
 

@@ -96,7 +96,8 @@ pub(super) struct Page {
     todo: u64,
     /// Has run in that pass.
     ran: u64,
-    /// Only waits for the next tick, and needs nothing but its clocks set up before its step.
+    /// Only waits for the next tick, or for a deadline that a branch keeps, and needs nothing but its
+    /// clocks set up before its step.
     plain: u64,
     paused: u64,
     /// Has a clock of its own.

@@ -2,7 +2,7 @@
 
 use super::{Batch, Due, Handle, Lane, Page, Tasks};
 use crate::collections::bits::take_lowest;
-use crate::state::record::{Flag, Record};
+use crate::state::record::{Flag, Record, Sleep};
 
 impl Tasks {
     /// Has them run in this tick, unless they already have; otherwise in the next.
@@ -32,6 +32,9 @@ impl Tasks {
         page.enter_pass(self.pass);
         debug_assert!(page.live & !page.paused & !page.ran & task.bit() != 0);
         page.todo |= task.bit();
+        if page.plain & task.bit() != 0 {
+            lane.records[task.position as usize].set_sleep(Sleep::NextTick);
+        }
         lane.pending.insert(task.position as usize / 64);
     }
 
