@@ -248,9 +248,9 @@ impl<'a, W, M: Script<W> + 'a> Erased<'a, W, M::Output> for M {
     }
 }
 
-#[cfg(feature = "serde")]
-impl<W, R> BoxedScript<'static, W, R> {
-    pub(crate) fn from_box(machine: Box<impl Script<W, Output = R> + 'static>) -> Self {
+impl<'a, W, R> BoxedScript<'a, W, R> {
+    #[doc(hidden)]
+    pub fn from_box(machine: Box<impl Script<W, Output = R> + 'a>) -> Self {
         Self(machine)
     }
 }

@@ -107,3 +107,112 @@ same! {
         yield_!(0);
     }
 }
+
+same! {
+    a_branch_picks_among_literals_and_views(world) {
+        let name = String::from(" Ash ");
+        for round in 0..3 {
+            let called = match round { 0 => "you", 1 => name.trim(), _ => name.as_str() };
+            yield_!(round);
+            log(called);
+        }
+    }
+
+    a_loop_goes_over_a_list_of_borrows(world) {
+        let (mut hero, mut foes) = (Guard(1), vec![Guard(2), Guard(3)]);
+        let mut boss = Guard(4);
+        for fighter in [&mut hero, &mut foes[{ log("index"); 1 }], &mut boss] {
+            let hero = yield_from!(ask(fighter.0));
+            fighter.0 += hero;
+        }
+        for (turn, fighter) in [&hero, &foes[0], &boss].into_iter().rev().enumerate().skip(1) {
+            yield_!(turn as i32);
+            log(fighter);
+        }
+    }
+
+    text_is_taken_apart(world) -> Option<()> {
+        let mut typed = vec![String::from("buy a=b"), String::from("#note"), String::from("?")];
+        while !typed.is_empty() {
+            let line = typed.remove(0);
+            if let Some(note) = line.strip_prefix('#') {
+                yield_!(0);
+                log(note);
+                continue;
+            }
+            match line.split_once(' ') {
+                Some(("buy", what)) => {
+                    let (key, value) = what.rsplit_once("=").expect("a pair");
+                    yield_!(1);
+                    log((what, key, value));
+                }
+                _ => {
+                    let (never, _) = line.split_once(' ')?;
+                    yield_!(2);
+                    log(never);
+                }
+            }
+        }
+        Some(())
+    }
+
+    a_slice_is_taken_apart(world) {
+        let mut guards = vec![Guard(1), Guard(2), Guard(3)];
+        let mut at = 1;
+        let (front, back) = guards.split_at_mut(at);
+        at += 1;
+        yield_!(at as i32);
+        std::mem::swap(&mut front[0], &mut back[1]);
+        if let [first, rest @ ..] = guards.as_slice() {
+            yield_!(0);
+            log((first, rest));
+        }
+        let Some((last, others)) = guards.split_last_mut() else { return };
+        yield_!(1);
+        last.0 += others.len() as i32;
+    }
+
+    outside_text_is_still_eaten_from_the_front(world) {
+        let mut rest = "a b c";
+        while let Some((word, after)) = rest.split_once(' ') {
+            rest = after;
+            yield_!(0);
+            log(word);
+        }
+    }
+
+    a_borrow_is_pointed_at_other_items(world) {
+        let rooms = vec![(Guard(1), vec![2, 1]), (Guard(2), vec![]), (Guard(3), vec![1])];
+        let mut room = &rooms[0];
+        while let Some(&door) = room.1.first() {
+            for exit in &room.1 {
+                yield_!(*exit as i32);
+            }
+            log((room.0.peek(), room, (|| room.1.len())(), format!("{:?}", *room)));
+            room = &rooms[room.1[0].min(yield_from!(ask(door as i32)) as usize)];
+        }
+        let (last, _) = room;
+        yield_!(0);
+        log(last);
+    }
+
+    runs_are_found_once(world) {
+        let (guards, mut tests) = (vec![Guard(1), Guard(1), Guard(2), Guard(4), Guard(4)], 0);
+        for (number, run) in guards.chunk_by(|a, b| { tests += 1; a.peek() == b.peek() }).enumerate() {
+            yield_!(number as i32);
+            log(run);
+        }
+        log(tests);
+    }
+
+    a_loop_in_one_branch_leaves_the_next_its_borrows(world) {
+        world.names.push("Ash".into());
+        for _ in 0..2 {
+            match world.names.last() {
+                None => for n in 0..2 { yield_!(n); if n == 0 { yield_!(5); } },
+                Some(name) => { log(name); yield_!(9); }
+            }
+            world.names.clear();
+        }
+    }
+}

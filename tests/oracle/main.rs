@@ -92,6 +92,13 @@ impl Tally {
                     (_, Some(ours)) => ours,
                     (is_valid, None) => {
                         self.rightly_refused += usize::from(is_valid && program.may_be_refused());
+                        if is_valid && !program.may_be_refused() {
+                            println!(
+                                "seed {} is refused: {}",
+                                program.seed,
+                                program.as_coroutine()
+                            );
+                        }
                         continue;
                     }
                 };

@@ -85,6 +85,7 @@ impl Fake {
     fn iter(&self) -> std::ops::Range<i32> { 0..mark(2) }
     fn keys(&self) -> std::ops::Range<i32> { 0..mark(2) }
     fn drain(&mut self, _: std::ops::RangeFull) -> Vec<i32> { vec![mark(3)] }
+    fn split_at(&self, n: i32) -> (Guard, Guard) { (Guard(mark(n)), Guard(7)) }
     fn take(&self) { mark(4); }
     fn clone(&self) { mark(5); }
 }
@@ -92,6 +93,14 @@ impl Fake {
 impl std::ops::Index<usize> for Fake {
     type Output = Guard;
     fn index(&self, _: usize) -> &Guard { mark(6); &self.0 }
+}
+
+struct Shell(Guard, (Guard, i32));
+struct Inside { deep: Guard }
+
+impl std::ops::Deref for Shell {
+    type Target = Inside;
+    fn deref(&self) -> &Inside { Box::leak(Box::new(Inside { deep: Guard(mark(8)) })) }
 }
 
 /// Declares the children that borrow, with `define!` for each function.

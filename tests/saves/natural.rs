@@ -208,3 +208,96 @@ fn a_plain_closure_an_ordered_map_and_a_generic_literal() {
     }
     assert_eq!(play(&Registry::new().add("upkeep", upkeep), upkeep), "2:tick 3:tick 3:36");
 }
+
+#[test]
+fn constants_are_lent_and_their_items_are_held_by_index() {
+    struct Page {
+        text: &'static str,
+        next: &'static [usize],
+    }
+    static PAGES: [Page; 3] = [
+        Page { text: "hello", next: &[2] },
+        Page { text: "bye", next: &[] },
+        Page { text: "well", next: &[1] },
+    ];
+    const ANSWERS: [&str; 2] = ["yes", "no"];
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    struct Spot(u8);
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn menu(#[context] game: &mut Game, options: &[&str]) {
+        yield_!();
+        game.note(options.join("/"));
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn visit(#[context] game: &mut Game, spots: &[Spot]) {
+        for pair in spots.windows(2) {
+            let [from, to] = pair else { unreachable!() };
+            yield_!();
+            game.note(from.0 + to.0);
+        }
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn talk(#[context] game: &mut Game) {
+        let (first, mut page) = (0, 2);
+        page -= 1;
+        let last = &PAGES[page];
+        let mut page = &PAGES[first];
+        while let [next] = page.next {
+            page = &PAGES[*next];
+            yield_from!(say(page.text));
+        }
+        yield_from!(menu(&["ask", "leave"]));
+        yield_from!(menu(&ANSWERS));
+        yield_from!(visit(&[Spot(1), Spot(2), Spot(4)]));
+        game.note(last.text);
+    }
+    let notes = play(&Registry::new().add("talk", talk), talk);
+    assert_eq!(notes, "2:well 3:bye 4:ask/leave 5:yes/no 6:3 7:6 7:bye");
+}
+
+#[test]
+fn parts_of_text_lists_of_borrows_and_named_iterators_are_saved() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn run(#[context] game: &mut Game, source: &'static str, bonus: (u8, u8)) {
+        let add = move |n: u8| n + bonus.1;
+        let mut limits = [1, 9].into_iter().peekable();
+        let (mut left, mut right) = (vec![1, 1, 2], vec![]);
+        for line in source.lines().filter(|line| !line.starts_with('#')) {
+            let line = line.to_uppercase();
+            match line.split_once(' ') {
+                Some(("SAY", text)) => yield_from!(say(text)),
+                _ => {
+                    for hand in [&mut left, &mut right] {
+                        yield_!();
+                        hand.push(add(limits.next_if(|&limit| limit < 5).unwrap_or(0)));
+                    }
+                }
+            }
+        }
+        for equal in left.chunk_by(|a, b| a == b) {
+            yield_!();
+            game.note(format!("{}x{}", equal.len(), equal[0]));
+        }
+        game.note(right[0] + limits.sum::<u8>());
+    }
+    let notes = play(&Registry::new().add("run", run), || run("#no\nsay hi\ndeal", (0, 1)));
+    assert_eq!(notes, "2:HI 5:2x1 6:2x2 6:10");
+}
+
+#[test]
+fn a_script_calls_itself_in_a_box() {
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn count(#[context] game: &mut Game, from: u8) {
+        yield_!();
+        if from > 0 {
+            yield_from!(Box::new(count(from - 1)));
+        }
+        game.note(from);
+    }
+    assert_eq!(play(&Registry::new().add("count", count), || count(1)), "3:0 3:1");
+}

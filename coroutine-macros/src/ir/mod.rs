@@ -104,6 +104,8 @@ pub struct Local {
     pub last_mention: usize,
     /// It may be mentioned after a suspension that follows its declaration.
     pub outlasts_suspension: bool,
+    /// It is an argument of a call in a `yield_from!`.
+    pub is_given_to_child: bool,
     /// The locals that are declared in its initial value begin at this one.
     pub first_inner: LocalId,
     /// Its declaration names a standard collection.
@@ -138,6 +140,7 @@ impl Local {
             mentions: 0,
             last_mention: 0,
             outlasts_suspension: false,
+            is_given_to_child: false,
             first_inner: 0,
             is_collection: false,
             loan: None,
@@ -147,6 +150,11 @@ impl Local {
             is_spent_by_call: false,
             is_callback: false,
         }
+    }
+
+    /// Whether it may be used after a suspension, by the body or by a child.
+    pub fn is_needed_by_suspension(&self) -> bool {
+        self.outlasts_suspension || self.is_given_to_child
     }
 }
 
@@ -311,6 +319,12 @@ pub struct Closure {
 }
 
 impl Closure {
+    pub fn remove_move(&mut self) {
+        let head = std::mem::take(&mut self.head).into_iter();
+        (self.head, self.by_move) =
+            (head.filter(|token| token.to_string() != "move").collect(), false);
+    }
+
     pub fn each_capture(&self, access: Access, visit: &mut dyn FnMut(LocalId, Access, &Expr)) {
         self.body.each_use(access, &mut |local, access, place| {
             if !self.own_locals.contains(&local) {

@@ -29,6 +29,8 @@ pub enum Requirement {
     NotReadEarly,
     /// This left side of `+=` is a number, so it is evaluated after the right side.
     PrimitiveAssignment,
+    /// A `move` closure copies this local, so it may as well borrow it.
+    CapturedCopy,
     /// This temporary is no guard, so it can end as in edition 2024.
     EndsEarly,
     /// This local, on which a key depends, keeps its value. The flow graph settles that.
@@ -52,6 +54,7 @@ impl Requirement {
             Self::NotRepointed => "not_repointed",
             Self::NotReadEarly => "not_read_early",
             Self::PrimitiveAssignment => "primitive_assignment",
+            Self::CapturedCopy => "captured_copy",
             Self::EndsEarly => "ends_early",
             Self::Unchanged | Self::Unmoved => return None,
         };

@@ -77,16 +77,20 @@ impl Lowering<'_> {
                 make_units_values(init);
             }
             self.find_by_position(out, init, &[&this.pattern]);
+            let again =
+                this.ty.is_none().then(|| self.parts_of(out, init, &[&this.pattern])).flatten();
             self.extend_temporaries(out, init, true);
             if let (Some(local), Kind::Closure(closure)) = (this.pattern.single(), &mut init.kind) {
                 self.program.locals[local].is_spent_by_call = !closure.by_move;
                 self.let_closure_own(closure);
+                self.let_closure_borrow(out, local, closure);
             }
             if this.pattern.has_ref() {
                 self.materialise(out, init);
             }
             self.pin_for(out, init, [&this.pattern]);
             self.describe(out, &this.pattern, this.ty.as_ref(), init);
+            again.iter().for_each(|again| self.describe_parts(out, &this.pattern, again));
         }
         out.push(Stmt::Let(Box::new(this)));
     }
@@ -272,6 +276,9 @@ impl Lowering<'_> {
 
         let kind = self.reference_kind(source);
         let Kind::Var(root, _) = origin(source).kind else { return };
+        if kind.is_none() && source.local().is_some() && ty.is_none() {
+            self.describe_parts_of_item(out, pattern, root);
+        }
         let is_slot_itself = source.shape() == Some(&Shape::Reference)
             && source.kind.children()[0].local().is_some();
         let borrows = borrowing_bindings(pattern, &pattern.pat, kind);

@@ -112,6 +112,7 @@ impl Lowering<'_> {
     pub(super) fn scrutinee(&mut self, out: &mut Out, expr: Expr, patterns: &[&Pattern]) -> Expr {
         let mut scrutinee = self.remainder(out, expr);
         self.find_by_position(out, &mut scrutinee, patterns);
+        let again = self.parts_of(out, &mut scrutinee, patterns);
         if self.outlasts_match(&scrutinee, patterns.iter().copied()) {
             self.materialise(out, &mut scrutinee);
         } else if !scrutinee.is_place() && !self.program.is_plain(&scrutinee) {
@@ -128,6 +129,7 @@ impl Lowering<'_> {
         self.pin_for(out, &mut scrutinee, patterns.iter().copied());
         for pattern in patterns {
             self.describe(out, pattern, None, &scrutinee);
+            again.iter().for_each(|again| self.describe_parts(out, pattern, again));
         }
         scrutinee
     }

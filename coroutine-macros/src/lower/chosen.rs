@@ -10,14 +10,14 @@ use proc_macro2::{Ident, Span};
 use quote::{quote, quote_spanned};
 use syn::{Pat, parse_quote};
 
-use super::borrows::{borrowing_bindings, steps};
+use super::borrows::{borrowing_bindings, origin, steps};
 use super::heads::{chain, is_adaptor, method};
 use super::operands::reference;
 use super::{Lowering, Out, literal, wrapped};
 use crate::ir::pattern::Pattern;
 use crate::ir::{
-    Access, Arm, Block, Expr, Head, Jump, Kind, Let, Points, Requirement, Role, Shape, Stmt,
-    TargetId,
+    Access, Arm, Block, Expr, Head, Jump, Kind, Let, LocalId, Points, Requirement, Role, Shape,
+    Stmt, TargetId,
 };
 use crate::syntax::known::{PASSING, SEARCHES, UNWRAPS, lists};
 use crate::syntax::tokens::near;
@@ -69,6 +69,32 @@ impl Lowering<'_> {
             || self.function.derives("Deserialize")
     }
 
+    /// Whether `borrow` is a literal, or borrows a fixed place in a local that is older than `limit`.
+    fn can_repeat(&self, borrow: &Expr, limit: LocalId) -> bool {
+        let is_fixed = steps(borrow).all(|step| step.kind.children().len() < 2);
+        let is_older = |root| root < limit && self.can_borrow_again(root);
+        matches!(borrow.kind, Kind::Literal(_))
+            || is_fixed && self.is_borrow(borrow) && origin(borrow).local().is_some_and(is_older)
+    }
+
+    fn is_borrow(&self, value: &Expr) -> bool {
+        self.reference_kind(value).is_some() && value.local().is_none()
+    }
+
+    /// Whether `borrow` is one that [cannot be stored](Self::cannot_be_stored).
+    pub(super) fn is_own(&self, borrow: &Expr) -> bool {
+        let root = origin(borrow).local().map(|root| &self.program.locals[root]);
+        match (borrow.shape(), self.reference_kind(borrow)) {
+            (Some(Shape::Reference), Some(is_unique)) => {
+                self.cannot_be_stored(borrow.kind.children()[0], is_unique)
+            }
+            (_, Some(_)) => {
+                self.function.derives("Deserialize") || root.is_some_and(|root| root.is_owned)
+            }
+            _ => false,
+        }
+    }
+
     /// Lowers `this`, if it picks among borrows of locals and a suspension comes before their use.
     pub(super) fn choose_by_number(&mut self, out: &mut Out, this: &mut Let) -> Option<()> {
         let names: Vec<&Pat> = match &this.pattern.pat {
@@ -93,27 +119,10 @@ impl Lowering<'_> {
 
         let (mut results, first_inner) = (Vec::new(), locals.first()?.first_inner);
         each_result(init, true, &mut Vec::new(), &mut |result| results.push(result.clone()));
-        let root = |borrow: &Expr| {
-            let place = *borrow
-                .kind
-                .children()
-                .first()
-                .filter(|_| borrow.shape() == Some(&Shape::Reference))?;
-            let is_fixed = steps(place).all(|step| step.shape() != Some(&Shape::Index));
-            place
-                .root()
-                .local()
-                .filter(|&root| is_fixed && root < first_inner && self.can_borrow_again(root))
-        };
         let all: Vec<_> = results.iter().flat_map(borrows).collect();
-        let is_own = |borrow: &&Expr| {
-            self.cannot_be_stored(
-                borrow.kind.children()[0],
-                self.reference_kind(borrow) == Some(true),
-            )
-        };
         let fits = results.len() > 1 && all.len() == results.len() * names.len();
-        (fits && all.iter().all(|borrow| root(borrow).is_some()) && all.iter().any(is_own))
+        let can_repeat = |borrow: &&Expr| self.can_repeat(borrow, first_inner);
+        (fits && all.iter().all(can_repeat) && all.iter().any(|borrow| self.is_own(borrow)))
             .then_some(())?;
 
         let mut numbers = 0usize..;

@@ -5,10 +5,10 @@ use syn::Type;
 
 use super::borrows::steps;
 use super::operands::dereference;
-use super::{Lowering, literal};
+use super::{Lowering, Out, literal};
 use crate::ir::pattern::Pattern;
 use crate::ir::{
-    Access, Closure, Expr, Kind, LocalId, MacroKind, Points, Requirement, Role, Shape,
+    Access, Closure, Expr, Kind, LocalId, MacroKind, Points, Requirement, Role, Shape, Stmt,
 };
 use crate::syntax::known::{PART_CONSUMERS, lists};
 
@@ -67,6 +67,22 @@ impl Lowering<'_> {
         if may_consume && can_own && only_clones && !closure.head.to_string().starts_with("for") {
             let head = &closure.head;
             (closure.head, closure.by_move) = (quote!(move #head), true);
+        }
+    }
+
+    /// A `move` closure cannot be saved. If its captures are copies that cannot change, one that
+    /// borrows them does the same, and can be made again.
+    pub(super) fn let_closure_borrow(&self, out: &mut Out, local: LocalId, closure: &mut Closure) {
+        let mut captured = Vec::new();
+        closure.each_capture(Access::Value, &mut |local, _, _| captured.push(local));
+        captured.sort_unstable();
+        captured.dedup();
+        let is_fixed = |&local: &LocalId| !self.program.locals[local].mutable;
+        let is_held = self.saves() && self.program.locals[local].outlasts_suspension;
+        if closure.by_move && closure.arity.is_some() && is_held && captured.iter().all(is_fixed) {
+            let is_copy = |local| Stmt::Require(Requirement::CapturedCopy, self.var(local));
+            out.extend(captured.into_iter().map(is_copy));
+            closure.remove_move();
         }
     }
 

@@ -22,7 +22,7 @@ use super::operands::{dereference, reference};
 use super::{Destination, Lowering, Out, literal, wrapped};
 use crate::ir::pattern::{self, Pattern};
 use crate::ir::{Access, Arm, Expr, Kind, Let, LocalId, Points, Requirement, Role, Shape, Stmt};
-use crate::syntax::known::{COUNTING, MAPPING, OVER_CHARS, OVER_PIECES, lists};
+use crate::syntax::known::{COUNTING, MAPPING, OVER_CHARS, OVER_PIECES, OVER_RUNS, lists};
 
 /// What a loop's item is made of.
 #[allow(clippy::large_enum_variant, reason = "there is one for each loop")]
@@ -170,6 +170,9 @@ impl Lowering<'_> {
         if let Some((place, unique)) = self.borrowed_source(&items) {
             return self.split_borrowed(out, &items, place, unique, cursor);
         }
+        if let Some(list) = self.listed_borrows(&items) {
+            return self.split_listed(out, &items, list.clone(), cursor);
+        }
         if is_successors(&items) {
             return self.split_successors(out, items, cursor);
         }
@@ -181,6 +184,38 @@ impl Lowering<'_> {
             wrapped(Access::Value, into_iter(items), |iterator| quote!(co_rt::savable!(#iterator)));
         let part = self.add_part(out, cursor, start);
         (wrapped(Access::BorrowMut, part, |part| quote!((&mut #part))), item)
+    }
+
+    /// Each borrow in `list` becomes a view, and each step makes the array of them again.
+    fn split_listed(
+        &mut self,
+        out: &mut Out,
+        items: &Expr,
+        mut list: Expr,
+        cursor: &mut Cursor,
+    ) -> (Expr, Item) {
+        cursor.parts.iter_mut().for_each(|(access, earlier)| self.hold(out, *access, earlier));
+        let mut are_unique = true;
+        for borrow in list.kind.children_mut() {
+            let is_unique = self.reference_kind(borrow) == Some(true);
+            let view = self.store(out, "listed", Role::Hidden, borrow.take());
+            *borrow = reference(is_unique, dereference(self.var(view)));
+            are_unique &= is_unique;
+        }
+        let mut again = items.clone();
+        match method(items) {
+            Some(_) => *again.kind.children_mut()[0] = list,
+            None => again = into_iter(list),
+        }
+        let part = self.add_part(out, cursor, literal(quote!(co_rt::cursor::Position::default())));
+        let call = |name: TokenStream| {
+            let operands = vec![(Access::BorrowMut, part.clone()), (Access::Value, again.clone())];
+            Expr::op(Shape::Other, items.span, operands, move |parts| {
+                let (part, iterator) = (&parts[0], &parts[1]);
+                quote!(#part.#name(#iterator, co_rt::cursor::over_array))
+            })
+        };
+        (call(quote!(step)), Item::Borrowed(call(quote!(current)), are_unique))
     }
 
     /// The cursor has the next item.
@@ -334,6 +369,7 @@ impl Lowering<'_> {
                 call.operands[0] = (Access::Value, literal(quote!(#parameter)));
                 call.operands[1..]
                     .iter_mut()
+                    .filter(|_| !lists(OVER_RUNS, &family))
                     .for_each(|(access, size)| self.hold(out, *access, size));
             }
             _ => make = into_iter(Expr { span: items.span, ..literal(quote!(#parameter)) }),
@@ -355,6 +391,7 @@ impl Lowering<'_> {
         let kind = match (is_chars, is_pieces, unique) {
             (true, ..) => "chars",
             (_, true, _) => "pieces",
+            _ if lists(OVER_RUNS, &family) => "runs",
             (.., true) if cursor.takes_one => "each_item_mut",
             (.., true) => "items_mut",
             _ => "items",

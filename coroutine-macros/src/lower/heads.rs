@@ -5,10 +5,13 @@ use proc_macro2::{Delimiter, Span};
 use quote::quote;
 
 use super::Lowering;
+use super::borrows::origin;
 use super::operands::dereference;
 use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Expr, Head, Kind, Local, LocalId, Op, Points, Shape, Stmt, Template};
-use crate::syntax::known::{MAPPING, OVER_CHARS, OVER_PIECES, OVER_SEQUENCES, PASSING, lists};
+use crate::syntax::known::{
+    MAPPING, OVER_CHARS, OVER_PIECES, OVER_RUNS, OVER_SEQUENCES, PASSING, lists,
+};
 
 type Operands = [(Access, Expr)];
 
@@ -32,6 +35,7 @@ fn is_source_call(name: &str, operands: &Operands) -> bool {
     let takes_size = name.contains("chunks") || name == "windows";
     lists(OVER_SEQUENCES, &name) && operands.len() == 1 + usize::from(takes_size)
         || lists(OVER_CHARS, &name) && operands.len() == 1
+        || lists(OVER_RUNS, &name) && matches!(&operands[1..], [(_, test)] if is_repeatable(test))
         || lists(OVER_PIECES, &name)
             && operands[1..].iter().all(|(_, e)| matches!(e.kind, Kind::Literal(_)))
 }
@@ -100,7 +104,7 @@ impl Lowering<'_> {
 
     pub(super) fn borrows_locals(&self, items: &Expr) -> bool {
         let Some((_, operands)) = method(items).filter(|_| is_adaptor(items)) else {
-            return self.borrowed_source(items).is_some();
+            return self.borrowed_source(items).is_some() || self.listed_borrows(items).is_some();
         };
         if self.reverses_outside_pieces(items) {
             return false;
@@ -112,6 +116,21 @@ impl Lowering<'_> {
             }
             captures || self.borrows_locals(operand)
         })
+    }
+
+    /// The array of `[&a, &b]` or `[&a, &b].into_iter()`, if the machine could not hold that.
+    pub(super) fn listed_borrows<'e>(&self, items: &'e Expr) -> Option<&'e Expr> {
+        let list = match method(items) {
+            Some((name, [(_, list)])) if name == "into_iter" => list,
+            _ => items,
+        };
+        let borrows = list.kind.children();
+        let can_repeat = |borrow: &&Expr| {
+            borrow.shape() == Some(&Shape::Reference)
+                && origin(borrow).local().is_some_and(|root| self.can_borrow_again(root))
+        };
+        let fits = list.shape() == Some(&Shape::List) && borrows.iter().all(can_repeat);
+        (fits && borrows.iter().any(|borrow| self.is_own(borrow))).then_some(list)
     }
 
     pub(super) fn is_outside(&self, place: &Expr) -> bool {
@@ -167,8 +186,10 @@ impl Lowering<'_> {
     /// A position among lines or words only moves forward, so such an iterator is stored.
     fn reverses_outside_pieces(&self, items: &Expr) -> bool {
         let mut from_rev = chain(items).skip_while(|(name, _)| name != "rev");
-        from_rev
-            .any(|(name, operands)| lists(OVER_PIECES, &name) && self.is_outside(&operands[0].1))
+        from_rev.any(|(name, operands)| {
+            (lists(OVER_PIECES, &name) || lists(OVER_RUNS, &name))
+                && self.is_outside(&operands[0].1)
+        })
     }
 
     /// The place that `items` iterates over, if it may belong to the machine, and whether uniquely.
@@ -187,7 +208,10 @@ impl Lowering<'_> {
             _ => return None,
         };
         let is_own = match place.root().kind {
-            Kind::Var(root, _) => self.can_borrow_again(root),
+            Kind::Var(root, _) => {
+                let is_static = self.program.locals[root].points == Points::Outside;
+                self.can_borrow_again(root) || is_static && self.saves()
+            }
             Kind::Literal(_) | Kind::Path(_) => self.saves(),
             _ => true,
         };

@@ -7,7 +7,7 @@ use super::borrows::{inner, origin, steps};
 use super::detach::{Findings, Lent, Refusal};
 use super::heads::chain;
 use super::lent_closures::LentClosure;
-use super::obligations::{all_hold, callee_name};
+use super::obligations::{Spelling, all_hold, callee_name, spelling};
 use super::{Lowering, literal, wrapped};
 use crate::ir::{
     Access, Borrower, Branch, Expr, Kind, Loan, LocalId, MacroKind, Points, Requirement, Role,
@@ -191,7 +191,8 @@ impl Lowering<'_> {
                 && inner(argument).is_some();
             let may_drop =
                 source.any(&|e| matches!(e.shape(), Some(Shape::Call { .. } | Shape::Struct)));
-            return (is_borrow || is_text) && !is_receiver && (may_drop || !is_constant(source));
+            let is_made = may_drop || !is_constant(source) || self.is_static(argument);
+            return (is_borrow || is_text) && !is_receiver && is_made;
         };
         let local = &self.program.locals[root];
         let is_reference = self.reference_kind(argument).is_some();
@@ -212,6 +213,18 @@ impl Lowering<'_> {
             }
             _ => is_reference,
         }
+    }
+
+    /// Whether `argument` borrows a constant or a list of them, in a machine that could not load that.
+    fn is_static(&self, argument: &Expr) -> bool {
+        let (source, is_call) = (origin(argument), |e: &Expr| {
+            matches!(e.shape(), Some(Shape::Call { .. } | Shape::Struct))
+        });
+        self.function.derives("Deserialize")
+            && argument.shape() == Some(&Shape::Reference)
+            && (spelling(source) == Spelling::Constant || source.shape() == Some(&Shape::List))
+            && is_constant(source)
+            && !source.any(&is_call)
     }
 
     /// `Some` if `argument` may borrow from the machine through a call or a branch. It is the
@@ -345,6 +358,9 @@ impl Lowering<'_> {
     /// Has the child store the temporary and the indices in `first`, for `again` to use.
     fn hold_in_child(&self, first: &mut Expr, again: &mut Expr, kept: &mut Vec<Ident>) {
         let is_shared = self.reference_kind(first) == Some(false);
+        let is_static = is_shared && self.is_static(first);
+        // A reference to a static could not be loaded, so such a machine holds the value.
+        let is_shared = is_shared && !self.function.derives("Deserialize");
         let mut hold = |first: &mut Expr, again: &mut Expr, is_index: bool| {
             let (name, may_be_static) =
                 (self.function.names.fresh("held"), is_shared && is_constant(first));
@@ -387,7 +403,10 @@ impl Lowering<'_> {
             }
             (first, again) = bases.expect("it has a base");
         }
-        if !first.is_place() {
+        if is_static {
+            let promoted = |value: &_| quote!((*co_rt::promoted(&#value)));
+            *again = wrapped(Access::Borrow, again.take(), promoted);
+        } else if !first.is_place() {
             hold(first, again, false);
         }
     }

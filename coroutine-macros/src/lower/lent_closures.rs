@@ -122,10 +122,7 @@ impl Lowering<'_> {
         let locals: Vec<_> = captured.iter().map(|&local| self.var(local)).collect();
         let (mut again, mut read) = (closure.clone(), Vec::new());
         self.copy_reads(&mut again.body, Access::Value, &captured, &mut read);
-        if closure.by_move {
-            let head = again.head.into_iter().filter(|token| token.to_string() != "move");
-            (again.head, again.by_move) = (head.collect(), false);
-        }
+        again.remove_move();
         read.extend(locals.iter().filter(|_| closure.by_move).cloned());
         let is_repeatable =
             if has_own_copy { literal(quote!(co_rt::No)) } else { all_are_copy(read) };

@@ -19,6 +19,8 @@ mod lent_closures;
 mod named_iterators;
 mod obligations;
 mod operands;
+mod parts;
+mod repointed;
 mod tails;
 
 use proc_macro2::{Span, TokenStream};
@@ -212,6 +214,7 @@ impl Lowering<'_> {
         mut tail: Option<(Expr, Tail)>,
         destination: Destination,
     ) -> Out {
+        self.hold_items_by_index(&mut statements, tail.as_mut().map(|(tail, _)| tail));
         self.inline_named_iterators(&mut statements, tail.as_mut().map(|(tail, _)| tail));
         // A block without a tail is `()`, unless its last statement never returns. Only rustc knows.
         if tail.is_none()

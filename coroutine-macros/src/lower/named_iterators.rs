@@ -6,6 +6,7 @@
 //! ```
 //!
 //! A `drain` with a name is emptied at once instead, and so is any other iterator over chars.
+//! Under the serde derives, so is an `into_iter`.
 
 use quote::quote;
 use syn::Pat;
@@ -41,6 +42,10 @@ fn is_used_up_early(local: LocalId, code: &[&Expr]) -> bool {
     last_use.is_some_and(|last| !code[..=last].iter().any(|expr| expr.suspends))
 }
 
+fn queue(items: &mut Expr) {
+    *items = wrapped(Access::Value, items.take(), |items| quote!(co_rt::queued!(#items)));
+}
+
 impl Lowering<'_> {
     /// Whether neither evaluating the arguments of these calls nor dropping them has an effect.
     fn has_plain_arguments(&self, calls: &Expr) -> bool {
@@ -68,20 +73,24 @@ impl Lowering<'_> {
             if let Some(checks) = self.inline(&declaration[0], later) {
                 statements.splice(index..=index, checks);
             } else {
-                self.queue_text(&mut statements[index..], tail.as_deref());
+                self.queue_items(&mut statements[index..], tail.as_deref());
             }
         }
     }
 
-    /// If the first statement names an iterator over the chars of some text, which the machine could
-    /// not hold, has it take them all at once.
-    fn queue_text(&self, statements: &mut [Stmt], tail: Option<&Expr>) -> Option<()> {
+    /// If the first statement names an iterator over the chars of some text or over owned items,
+    /// which the machine could not hold, has it take them all at once.
+    fn queue_items(&self, statements: &mut [Stmt], tail: Option<&Expr>) -> Option<()> {
         let (Stmt::Let(this), later) = statements.split_first_mut()? else { return None };
         let (local, init) = (&self.program.locals[this.pattern.single()?], this.init.as_mut()?);
         let is_kept = |name: &String| lists("enumerate peekable rev", name);
         let (source, [(_, text)]) = chain(init).find(|(name, _)| !is_kept(name))? else {
             return None;
         };
+        if source == "into_iter" {
+            let is_held = local.outlasts_suspension && this.ty.is_none();
+            return (is_held && self.function.uses_serde()).then(|| queue(init));
+        }
         let root = &self.program.locals[text.root().local()?];
         let is_own = root.is_owned && root.is_collection && text.local().is_some();
         let mut later = later.iter().flat_map(Stmt::children).chain(tail);
@@ -92,9 +101,7 @@ impl Lowering<'_> {
             && (is_own
                 || self.function.derives("Deserialize") && root.points != Points::IntoContext)
             && is_unchanged)
-            .then(|| {
-                *init = wrapped(Access::Value, init.take(), |items| quote!(co_rt::queued!(#items)));
-            })
+            .then(|| queue(init))
     }
 
     /// If it can be moved, gives what has to stand in the place of `declaration`.

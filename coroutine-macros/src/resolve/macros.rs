@@ -223,6 +223,7 @@ impl Resolver<'_> {
             (None, Some(_)) => Expr::new(Kind::Literal(quote_spanned!(span=> ())), span),
             (None, None) => Expr::verbatim(quote!(co_rt::Wait::next_frame())),
         };
+        let operand = if name == "yield_from" { self.child(operand) } else { operand };
         let suspension = Suspension {
             is_call: name == "yield_from",
             condition: None,

@@ -1,6 +1,7 @@
 //! Turns the body's syntax into a [`Program`], with each name tied to its local and each `break`
 //! to its loop. Printing the result gives the same code again.
 
+mod children;
 mod control;
 mod items;
 mod macros;

@@ -7,7 +7,10 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Lifetime, Pat, PathArguments, ReturnType, Type, TypeParamBound, WherePredicate};
+use syn::{
+    Error, Lifetime, ParenthesizedGenericArguments, Pat, PathArguments, ReturnType, Type,
+    TypeParamBound, WherePredicate,
+};
 
 use crate::syntax::known::lists;
 use crate::syntax::loans::may_borrow;
@@ -56,6 +59,35 @@ impl Function {
             .then(|| own.bounds.iter().chain(in_clauses.flatten()).collect())
     }
 
+    /// Whether a parameter's type is an `FnMut` rather than an `Fn`, and its signature.
+    fn closure_signature<'a>(
+        &'a self,
+        ty: &'a Type,
+    ) -> Option<(bool, &'a ParenthesizedGenericArguments)> {
+        self.bounds_of(ty)?.into_iter().find_map(|bound| {
+            let TypeParamBound::Trait(syn::TraitBound { lifetimes: None, path, .. }) = bound else {
+                return None;
+            };
+            let last = path.segments.last().filter(|last| lists("Fn FnMut", &last.ident))?;
+            let PathArguments::Parenthesized(signature) = &last.arguments else { return None };
+            Some((last.ident == "FnMut", signature))
+        })
+    }
+
+    /// No closure can be saved, so under the serde derives each has to be lent.
+    pub(crate) fn check_callbacks(&self, errors: &mut Vec<Error>) {
+        for Parameter { ty, callback, .. } in self.parameters.iter().filter(|_| self.uses_serde()) {
+            if let (None, Some((_, signature))) = (callback, self.closure_signature(ty))
+                && let ReturnType::Type(_, output) = &signature.output
+                && may_borrow(output)
+            {
+                let message = "a coroutine that is saved cannot take a closure that returns a borrow: \
+                               take one that reads or sets the value, such as `impl Fn(&mut World, f32)`";
+                errors.push(Error::new_spanned(output, message));
+            }
+        }
+    }
+
     /// How the parameter at `index` is called, if it can be lent.
     pub(crate) fn callback(&self, index: usize) -> Option<Callback> {
         let (Parameter { pattern, ty, .. }, body) = (&self.parameters[index], self.body.clone()?);
@@ -63,14 +95,7 @@ impl Function {
         else {
             return None;
         };
-        let (is_unique, signature) = self.bounds_of(ty)?.into_iter().find_map(|bound| {
-            let TypeParamBound::Trait(syn::TraitBound { lifetimes: None, path, .. }) = bound else {
-                return None;
-            };
-            let last = path.segments.last().filter(|last| lists("Fn FnMut", &last.ident))?;
-            let PathArguments::Parenthesized(signature) = &last.arguments else { return None };
-            Some((last.ident == "FnMut", signature))
-        })?;
+        let (is_unique, signature) = self.closure_signature(ty)?;
         let inputs: Vec<_> = signature.inputs.iter().map(|input| input.ty.clone()).collect();
         let returns_a_borrow =
             matches!(&signature.output, ReturnType::Type(_, ty) if may_borrow(ty));

@@ -30,6 +30,12 @@ pub const VARIANTS: &str = "Some None Ok Err";
 
 pub const ACCESSORS: &str =
     "as_bytes as_mut as_mut_slice as_ref as_slice as_str trim trim_end trim_start";
+/// They give parts of some text, if their argument is a literal.
+pub const TEXT_PARTS: &str = "rsplit_once split_once strip_prefix strip_suffix trim_end_matches \
+    trim_matches trim_start_matches";
+/// They give parts of a slice.
+pub const SLICE_PARTS: &str =
+    "split_at split_at_mut split_first split_first_mut split_last split_last_mut";
 pub const UNWRAPS: &str = "expect unwrap";
 /// By their number of arguments.
 pub const LOOKUPS: [&str; 2] =
@@ -43,6 +49,7 @@ pub const OVER_SEQUENCES: &str = "iter iter_mut chunks chunks_mut chunks_exact r
 pub const OVER_CHARS: &str = "chars char_indices";
 pub const OVER_PIECES: &str =
     "lines split split_whitespace split_ascii_whitespace split_inclusive split_terminator";
+pub const OVER_RUNS: &str = "chunk_by";
 /// Adaptors that are applied afresh at each step, and whose items are those of their source.
 pub const PASSING: &str = "rev filter inspect take_while";
 /// The same, with items of their own.

@@ -120,6 +120,7 @@ impl Function {
             errors.extend(function.read_input(input).err());
         }
         function.find_loans();
+        function.check_callbacks(errors);
         function
     }
 

@@ -1,4 +1,4 @@
-//! Where in a sequence a search has found its item, so that the index can be stored for the borrow.
+//! Where in a sequence a borrowed item is, so that the index can be stored for the borrow.
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -32,7 +32,7 @@ impl<T: Found> Found for Option<T> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "what this search finds is used after a suspension, and could not be found again",
+    message = "an item of this is used after a suspension, and could not be found again",
     note = "keep a clone, an index or a key instead"
 )]
 pub trait Searched {
@@ -100,4 +100,13 @@ pub fn position(address: Option<usize>, sequence: &(impl Searched + ?Sized)) -> 
         Some(address) => sequence.index_at(address).unwrap_or_else(|| super::never()),
         None => sequence.end(),
     }
+}
+
+/// `index`, after the test that indexing would make.
+#[inline]
+#[track_caller]
+pub fn in_bounds(index: usize, sequence: &(impl Searched + ?Sized)) -> usize {
+    let len = sequence.end();
+    assert!(index < len, "index out of bounds: the len is {len} but the index is {index}");
+    index
 }

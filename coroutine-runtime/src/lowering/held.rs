@@ -64,8 +64,9 @@ held!(
     "`{Self}` is held across a suspension, and cannot be saved",
     "this value is held across a suspension, and cannot be saved",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`",
-    "for an iterator, collect its items into a `Vec` first; to change the values of a `HashMap`, loop over its collected keys",
-    "for a closure, write it in the call of a child that takes an `impl Fn`, or use `tween!`; or else pass an enum and `match` on it"
+    "for a reference, hold a clone or an index instead",
+    "for an iterator, collect owned items into a `Vec` first; to change the values of a `HashMap`, loop over its collected keys",
+    "for a closure, remove `move`, or write it in the call of a child that takes an `impl Fn`; for a list of closures or functions, use an enum and `match` on it"
 );
 
 #[cfg(feature = "serde")]
@@ -74,8 +75,8 @@ held!(
     NotDeserialize: CanBeLoaded,
     "`{Self}` is held across a suspension, and cannot be loaded",
     "this value is held across a suspension, and cannot be loaded",
-    "for a reference, hold a copy, a clone or an index instead; for `find`, use `position`",
-    "a child in a list or a box has to own its arguments, and so has one that takes references inside a slice or an `Option`",
+    "for a reference, hold a copy, a clone or an index instead; for a list of references, clone its items",
+    "a child in a list or a box has to own its arguments, and so has one that takes references inside an `Option`",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`"
 );
 

@@ -45,7 +45,7 @@ pub use core::option::Option::{self, None, Some};
 pub use array::{LoadArray, SaveArray, check_items};
 pub use code::{generator_step, script_step, with_tables};
 pub use exit::{Exit, Forward, FromResidual, Outcome, Step, Try, intercept, returns};
-pub use found::{address, position};
+pub use found::{address, in_bounds, position};
 pub use lasting::{ThisResume, lasting, lasting_child};
 pub use lending::{
     BorrowingGenerator, BorrowingScript, Condition, LentClosure, Named, OwnClosure, Owned,
@@ -67,7 +67,7 @@ pub use verdict::{Borrowed, No, Yes, dropped, sample};
 
 pub use crate::combinators::driver::Own;
 pub use crate::inspect::Source;
-pub use crate::script::{FrameUse, Outliner};
+pub use crate::script::{BoxedScript, FrameUse, Outliner};
 pub use crate::{
     __abilities as abilities, __constant as constant, __constructed as constructed,
     __diverges as diverges, __emptied as emptied, __held as held, __ignored as ignored,

@@ -17,8 +17,8 @@ use core::ops::{
 use core::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::cursor::{
-    AtChar, AtIndex, AtKey, AtKeyMut, AtPiece, Counting, CountingInOrder, Holding, InPlace, Map,
-    Stored, Storing, Text,
+    AtChar, AtIndex, AtKey, AtKeyMut, AtPiece, AtRun, Counting, CountingInOrder, Holding, InPlace,
+    Map, Slice, Stored, Storing, Text,
 };
 use super::exit::{Exit, Outcome, Success};
 use super::held::{self, Passes, Saved};
@@ -146,6 +146,14 @@ questions! {
         0 ['a, T: Text<'a>] T => AtPiece = AtPiece;
         1 [T] T => Holding = Holding;
     }
+    runs {
+        0 ['a, T: Slice<'a>] T => AtRun = AtRun;
+        1 [T] T => Holding = Holding;
+    }
+    outside_runs {
+        0 ['a, T: Slice<'a>] T => AtRun = AtRun;
+        1 [T] T => Storing = Storing;
+    }
     outside_items {
         0 [T: Sequence + ?Sized] &T => AtIndex = AtIndex;
         1 [T: Map<Key: Copy>] &T => AtKey = AtKey;
@@ -247,7 +255,7 @@ tests! {
     is_into_iterator: [T: IntoIterator] T;
     is_iterator: [T: Iterator] T;
     is_map: [T: Map] T;
-    is_over_text: [T: OverText] T;
+    is_queueable: [T: Queueable] T;
     is_pointer: [T: Pointer] T;
     is_position: [T: Position] T;
     is_reference: [T: Reference] T;
@@ -289,15 +297,17 @@ kinds! {
     Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>,
         [T: Copy] super::queue::Queue<T>;
     /// It has no `Drop` of its own, but holds something that has.
-    Owning: [T: HasDrop] Option<T>, [W, R] BoxedScript<'_, W, R>, [I: HasDrop] iter::Enumerate<I>, [I: HasDrop, F] iter::Filter<I, F>,
+    Owning: [T: HasDrop] Option<T>, [T] super::queue::Queue<T>, [W, R] BoxedScript<'_, W, R>, [I: HasDrop] iter::Enumerate<I>, [I: HasDrop, F] iter::Filter<I, F>,
         [I: HasDrop, F] iter::FilterMap<I, F>, [I: HasDrop, F] iter::Map<I, F>, [I: HasDrop + Iterator] iter::Peekable<I>,
         [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
     /// Standard shapes around a `&mut`.
     Borrowing: [T: ?Sized, U] (&mut T, U), [T: ?Sized, U] Option<(U, &mut T)>, [T: ?Sized, E] Result<&mut T, E>,
         [K, V] alloc::collections::btree_map::Entry<'_, K, V>;
-    /// Its items are the chars of a string.
-    OverText: [] core::str::Chars<'_>, [] core::str::CharIndices<'_>, [I: OverText] iter::Enumerate<I>,
-        [I: OverText + Iterator] iter::Peekable<I>, [I: OverText] iter::Rev<I>;
+    /// Its items can be taken all at once, and those that are left then drop in the same order.
+    Queueable: [] core::str::Chars<'_>, [] core::str::CharIndices<'_>, [T] alloc::vec::IntoIter<T>,
+        [T] alloc::collections::vec_deque::IntoIter<T>, [T, const N: usize] core::array::IntoIter<T, N>,
+        [I: Queueable] iter::Enumerate<I>, [I: Queueable + Iterator<Item: Copy>] iter::Peekable<I>,
+        [I: Queueable + Iterator<Item: Copy>] iter::Rev<I>;
     /// A map or a set that has the same order after a load.
     Ordered: [K, V] BTreeMap<K, V>, [K] BTreeSet<K>, [T: Ordered] &T, [T: Ordered] &mut T;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;

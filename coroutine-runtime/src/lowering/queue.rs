@@ -1,4 +1,5 @@
-//! A stand-in for a named iterator over the chars of a string, which owns what is left of them.
+//! A stand-in for a named iterator over the chars of a string or the items of a collection, which
+//! owns what is left of them.
 
 use alloc::collections::VecDeque;
 
@@ -10,7 +11,7 @@ use super::verdict::{No, Yes};
 macro_rules! __queued {
     ($iterator:expr) => {
         match $iterator {
-            iterator => $crate::__probe!(iterator).is_over_text().queued(iterator),
+            iterator => $crate::__probe!(iterator).is_queueable().queued(iterator),
         }
     };
 }
@@ -70,3 +71,5 @@ impl<T> DoubleEndedIterator for Queue<T> {
         self.0.pop_back()
     }
 }
+
+impl<T> ExactSizeIterator for Queue<T> {}

@@ -40,6 +40,9 @@ macro_rules! __meets {
     (@moved_in_condition $probe:ident) => {
         $probe.is_copy().or($probe.is_inert())
     };
+    (@captured_copy $probe:ident) => {
+        $probe.is_copy()
+    };
     (@standard_iterator $probe:ident) => {
         $probe.is_standard_iterator()
     };
@@ -102,6 +105,9 @@ pub mod holds {
         lent_closure: LentClosure,
             "this closure cannot be lent to the child, and the machine cannot hold it",
             "a closure is lent to an `impl Fn` or `impl FnMut` parameter of a coroutine that is called by its own name and only calls it, if what it takes by value is `Copy` and not `mut`; otherwise remove `move`, keep what it needs in the world, use `tween!`, or pass an enum";
+        captured_copy: CapturedCopy,
+            "a `move` closure that is used after a suspension can only be saved if all that it captures is `Copy`",
+            "remove `move`";
         ends_early: EndsEarly,
             "this temporary has a destructor, and in a coroutine that is saved it would drop as in edition 2024",
             "give it a name, in a `let` before this";

@@ -35,7 +35,9 @@ impl Program {
     }
 
     pub fn may_be_refused(&self) -> bool {
-        self.body.contains("_got = fake.as_ref()") || self.body.contains("&fake[1]")
+        ["_got = fake.as_ref()", "&fake[1]", "let shell", "macro_rules! vec"]
+            .iter()
+            .any(|form| self.body.contains(form))
     }
 
     const PARAMETERS: &str = "mut first: Guard, mut second: Guard, mut n: i32";

@@ -4,7 +4,7 @@ use super::{Type, Writer};
 
 /// Standard names on a type of the prelude, whose methods log. `@` is a suspension. Some of these
 /// have to be refused.
-const HOSTILE: [&str; 10] = [
+const HOSTILE: [&str; 22] = [
     "let fake = Fake(Guard(0)); let got = fake.get(1); @; log!(\"{got:?}\");",
     "let fake = Fake(Guard(0)); let _got = fake.as_ref(); @;",
     "let fake = Fake(Guard(0)); let got = &fake[1]; @; got.peek();",
@@ -15,6 +15,18 @@ const HOSTILE: [&str; 10] = [
     "let _unit = Unit; @;",
     "let pair = (Guard(0), 1); let part = move|| pair.1; @; mark(part());",
     "let fake = Fake(Guard(0)); fake.take(); @; fake.clone(); @;",
+    "let shell = Shell(Guard(0), (Guard(1), 2)); let got = &shell.deep; @; got.peek();",
+    "let shell = Shell(Guard(0), (Guard(1), 2)); let got = &shell.1.0; @; got.peek(); shell.deep.peek();",
+    "{ macro_rules! vec { ($n:expr) => { Guard(mark($n)) }; } let _list = vec![1]; @; }",
+    "let fake = Fake(Guard(0)); let (_a, b) = fake.split_at(1); @; b.peek();",
+    "let line = format!(\"a {}\", roll(9)); if let Some((_, b)) = line.split_once(' ') { @; log!(\"{b}\"); }",
+    "let mut all = kit(1).list.into_iter().collect::<Vec<_>>(); let (a, b) = all.split_at_mut(roll(3) as usize); @; b[0].add(a.len() as i32);",
+    "let all = kit(1).list; match all.as_slice() { [a, rest @ ..] if flip() => { @; look(a, rest.len() as i32); } _ => {} }",
+    "let (mut a, mut b) = (Guard(1), kit(2)); for g in [&mut a, &mut b.banner] { @; g.add(1); }",
+    "let (a, b) = (Guard(1), Guard(2)); for g in [&a, &b, &a].into_iter().rev().filter(|g| g.peek() > roll(8)) { @; g.peek(); }",
+    "let all = vec![Guard(1), Guard(2)]; let mut at = &all[roll(2) as usize]; while flip() { @; look(at, at.0); at = &all[roll(3) as usize]; }",
+    "let all = vec![Guard(1), Guard(2), Guard(3)]; for run in all.chunk_by(|a, _| a.peek() > roll(8)) { @; log!(\"{run:?}\"); }",
+    "let name = format!(\" {}\", roll(9)); let text = if flip() { \"none\" } else { name.trim() }; @; log!(\"{text}\");",
 ];
 
 impl Writer {

@@ -6,6 +6,7 @@
 
 mod adaptors;
 mod maps;
+mod runs;
 mod start;
 
 use alloc::borrow::Cow;
@@ -15,6 +16,7 @@ use alloc::string::String;
 
 pub use adaptors::{Stride, chain, enumerate, skip, skip_while, step_by, successors, take};
 pub(super) use maps::{Keys, Map};
+pub use runs::{RunPosition, Slice};
 pub use start::*;
 
 /// An iterator that records in `position` what it gives.

@@ -1,9 +1,9 @@
 //! Chooses a loop's kind of position by the type of what it borrows.
 
-use core::iter;
+use core::{array, iter};
 
 use super::maps::{Keys, KeysMut, Map};
-use super::{CharPosition, PiecePosition, Position, Text};
+use super::{CharPosition, PiecePosition, Position, RunPosition, Slice, Text};
 use crate::lowering::never;
 use crate::lowering::probe::StandardIterator;
 use crate::lowering::verdict::{No, Yes};
@@ -36,6 +36,7 @@ starts! {
     AtIndex[S, I: StandardIterator](_, _, S) -> Position = Position::default();
     AtChar['a, S: Text<'a>, I](_, _, &'a str) -> CharPosition = CharPosition::default();
     AtPiece['a, S: Text<'a>, I](_, _, &'a str) -> PiecePosition = PiecePosition::default();
+    AtRun['a, S: Slice<'a, Item: 'a>, I](_, _, &'a [S::Item]) -> RunPosition = RunPosition::default();
     AtKey[S: Map<Key: Clone>, I](map, _, S) -> Keys<S::Key> = Keys::of(map);
     AtKeyMut[S: Map<Key: Clone>, I](map, _, S) -> KeysMut<S::Key> = KeysMut::of(map);
     /// Each step walks past the items that have been taken.
@@ -131,6 +132,12 @@ impl<I: Iterator> Stored<I> {
     pub fn current<S, J>(&self, _: S, _: impl FnOnce(S) -> J) -> I::Item {
         never()
     }
+}
+
+/// Has rustc confirm that `into_iter` was the array's own.
+#[inline(always)]
+pub fn over_array<T, const N: usize>(items: array::IntoIter<T, N>) -> array::IntoIter<T, N> {
+    items
 }
 
 // Whether a constant that a loop takes by value is read in place.

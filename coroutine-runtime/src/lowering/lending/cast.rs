@@ -16,7 +16,7 @@ use core::time::Duration;
 
 use crate::lowering::buffer::Retained;
 use crate::lowering::code::Code;
-use crate::lowering::cursor::{CharPosition, Keys, PiecePosition, Position, Stride};
+use crate::lowering::cursor::{CharPosition, Keys, PiecePosition, Position, RunPosition, Stride};
 use crate::lowering::machine::{Machine, Position as At, State};
 use crate::lowering::savable::{Inclusive, Queue};
 use crate::lowering::verdict::Nothing;
@@ -67,7 +67,7 @@ macro_rules! owned {
 }
 owned! {
     bool, char, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, (), String,
-    Duration, Wait, Nothing, Position, CharPosition, PiecePosition, Stride;
+    Duration, Wait, Nothing, Position, CharPosition, PiecePosition, RunPosition, Stride;
     Option<T>, Vec<T>, VecDeque<T>, vec::IntoIter<T>, Range<T>, RangeFrom<T>, RangeInclusive<T>, (T,),
     Inclusive<T>, Keys<T>, Queue<T>, Retained<T>
 }

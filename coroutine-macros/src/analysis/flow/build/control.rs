@@ -108,7 +108,7 @@ impl<'a> Builder<'a> {
         let (mut unmatched, piece, mut ends) =
             (self.tips.clone(), self.current_piece(), Vec::new());
         for arm in arms {
-            (self.tips, self.piece) = (unmatched.clone(), piece);
+            (self.tips, self.piece, self.left_loop) = (unmatched.clone(), piece, false);
             let outer = self.open.len();
             self.bind(&arm.pattern, arm.body.id, true, may_borrow);
             if let Some(guard) = &arm.guard {

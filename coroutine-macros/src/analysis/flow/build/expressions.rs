@@ -58,6 +58,7 @@ impl<'a> Builder<'a> {
                 self.close(outer);
                 let mut ends = self.ends(Edge::After(then.id));
                 self.merge(skipped);
+                self.left_loop = false;
                 otherwise.iter().for_each(|otherwise| self.value(otherwise));
                 ends.extend(self.ends(
                     otherwise.as_deref().map_or(Edge::Otherwise(expr.id), |e| Edge::After(e.id)),
