@@ -216,3 +216,21 @@ same! {
         }
     }
 }
+
+same! {
+    a_key_may_change_once_its_borrow_is_done_with(world) {
+        let nodes = std::collections::BTreeMap::from([(0, vec![7, -2, 8]), (2, vec![9])]);
+        let mut current = 0;
+        'nodes: loop {
+            let node = &nodes[&current];
+            for &command in node {
+                if command < 0 {
+                    current = -command;
+                    continue 'nodes;
+                }
+                yield_!(command);
+            }
+            break;
+        }
+    }
+}

@@ -301,3 +301,28 @@ fn a_script_calls_itself_in_a_box() {
     }
     assert_eq!(play(&Registry::new().add("count", count), || count(1)), "3:0 3:1");
 }
+
+#[test]
+fn a_function_pointer_is_lent_and_a_search_of_any_sequence_is_kept() {
+    fn double(n: u8) -> u8 {
+        2 * n
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn apply(#[context] game: &mut Game, n: u8, ease: fn(u8) -> u8) {
+        yield_!();
+        game.note(ease(n));
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn scene(#[context] game: &mut Game, recipe: (Vec<(String, u8)>, u8)) {
+        let (inputs, least) = recipe;
+        if let Some((name, count)) = inputs.iter().find(|(_, count)| *count > least) {
+            yield_from!(apply(*count, double));
+            yield_from!(apply(*count, |n| n + 1));
+            game.note(name);
+        }
+    }
+    let recipe = || (vec![("ore".into(), 1), ("wood".into(), 3)], 1);
+    assert_eq!(play(&Registry::new().add("scene", scene), || scene(recipe())), "2:6 3:4 3:wood");
+}

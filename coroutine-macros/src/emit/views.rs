@@ -1,15 +1,17 @@
 //! Prints what makes a borrow of a local again after a resume, and the checks that allow it.
 
-use super::Emitter;
-use crate::analysis::flow::{Event, Use};
-use crate::ir::pattern::{self};
-use crate::ir::{Expr, LocalId, Points, Recipe, Requirement, View};
-use crate::plan::{Restore, ScopeId};
-use crate::syntax::tokens;
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use std::rc::Rc;
 use syn::Pat;
+
+use super::Emitter;
+use crate::analysis::flow::{Event, Use};
+use crate::ir::{Expr, LocalId, Points, Recipe, Requirement, Role, View, pattern};
+use crate::plan::{Restore, ScopeId};
+use crate::syntax::tokens;
 
 impl Emitter<'_> {
     /// Borrows again what `view` borrowed, for those of its variables that this piece needs.
@@ -44,9 +46,16 @@ impl Emitter<'_> {
                 Requirement::Transparent | Requirement::Standard | Requirement::Unmoved
             );
             if *check == Requirement::Unchanged && self.may_change(scope, place) {
-                let message = "this borrow would have to be looked up again after the suspension, \
-                               and this may have changed by then: look it up by a copy";
-                code.extend(syn::Error::new(place.span, message).into_compile_error());
+                let (borrow, key) = (self.local(scope), self.expr(place));
+                let subject = match borrow.role {
+                    Role::User => format!("`{}`", borrow.name),
+                    _ => "this borrow".to_owned(),
+                };
+                let message = format!(
+                    "{subject} would have to be looked up again after a suspension, and `{key}` may \
+                     have changed by then: look it up by a copy of `{key}`"
+                );
+                code.extend(syn::Error::new(span, message).into_compile_error());
             }
             let may_have_moved = is_of_place && self.may_be_repointed(scope, place);
             let place = self.expr(place);
@@ -115,14 +124,15 @@ impl Emitter<'_> {
 
     /// Whether `root` may be changed while the view in `scope` is in use.
     fn is_changed_under(&self, scope: ScopeId, root: LocalId) -> bool {
-        let view = &self.graph.scopes[scope];
-        let last_use = view.uses.last().copied().unwrap_or(view.nodes.start);
-        let is_in_loop = self.graph.nodes[view.nodes.start..last_use]
-            .iter()
-            .any(|node| node.before.iter().any(|&before| before > last_use));
-        let end = if is_in_loop { view.nodes.end } else { last_use };
-        (view.nodes.start..end).any(|node| {
-            matches!(self.graph.nodes[node].event, Event::Use { local, how, .. } if local == root && !matches!(how, Use::Borrow | Use::Through | Use::Value))
-        })
+        let (view, nodes) = (&self.graph.scopes[scope], &self.graph.nodes);
+        let changes = |node: usize| matches!(nodes[node].event, Event::Use { local, how, .. } if local == root && !matches!(how, Use::Borrow | Use::Through | Use::Value));
+        // It is in use on each way from its declaration to one of its uses.
+        let (mut pending, mut seen) = (view.uses.clone(), HashSet::new());
+        while let Some(node) = pending.pop() {
+            if node > view.nodes.start && seen.insert(node) {
+                pending.extend(&nodes[node].before);
+            }
+        }
+        seen.into_iter().any(changes)
     }
 }

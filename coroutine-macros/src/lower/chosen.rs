@@ -219,12 +219,11 @@ impl Lowering<'_> {
         let root = &self.program.locals
             [place.root().local().filter(|&root| self.can_borrow_again(root))?];
         // A value of another type may have an `iter` whose items can simply be stored.
-        let is_whole = place.local().is_some();
+        let has_test = operands[1..].iter().any(|(_, e)| matches!(e.kind, Kind::Closure(_)));
         let is_likely = source == "iter_mut"
-            || if is_whole {
-                root.is_collection
-            } else {
-                operands[1..].iter().any(|(_, e)| matches!(e.kind, Kind::Closure(_)))
+            || match place.local() {
+                Some(_) => root.is_collection || has_test && self.function.derives("Deserialize"),
+                None => has_test,
             };
         let is_own = is_likely && self.cannot_be_stored(place, source == "iter_mut");
         let is_fixed = steps(place).all(|step| step.shape() != Some(&Shape::Index));

@@ -7,10 +7,7 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{
-    Error, Lifetime, ParenthesizedGenericArguments, Pat, PathArguments, ReturnType, Type,
-    TypeParamBound, WherePredicate,
-};
+use syn::{Error, Lifetime, Pat, PathArguments, ReturnType, Type, TypeParamBound, WherePredicate};
 
 use crate::syntax::known::lists;
 use crate::syntax::loans::may_borrow;
@@ -59,27 +56,32 @@ impl Function {
             .then(|| own.bounds.iter().chain(in_clauses.flatten()).collect())
     }
 
-    /// Whether a parameter's type is an `FnMut` rather than an `Fn`, and its signature.
-    fn closure_signature<'a>(
-        &'a self,
-        ty: &'a Type,
-    ) -> Option<(bool, &'a ParenthesizedGenericArguments)> {
+    /// Whether a parameter's type is an `FnMut` rather than an `Fn`, and its inputs and output. A
+    /// function pointer counts only where it could not be saved.
+    fn closure_signature(&self, ty: &Type) -> Option<(bool, Vec<Type>, ReturnType)> {
+        if let Type::FnPtr(pointer) = types::unwrapped(ty) {
+            let is_plain = pointer.lifetimes.is_none() && pointer.unsafety.is_none();
+            let inputs = pointer.inputs.iter().map(|input| input.ty.clone()).collect();
+            return (is_plain && self.uses_serde())
+                .then(|| (false, inputs, pointer.output.clone()));
+        }
         self.bounds_of(ty)?.into_iter().find_map(|bound| {
             let TypeParamBound::Trait(syn::TraitBound { lifetimes: None, path, .. }) = bound else {
                 return None;
             };
             let last = path.segments.last().filter(|last| lists("Fn FnMut", &last.ident))?;
             let PathArguments::Parenthesized(signature) = &last.arguments else { return None };
-            Some((last.ident == "FnMut", signature))
+            let inputs = signature.inputs.iter().map(|input| input.ty.clone()).collect();
+            Some((last.ident == "FnMut", inputs, signature.output.clone()))
         })
     }
 
     /// No closure can be saved, so under the serde derives each has to be lent.
     pub(crate) fn check_callbacks(&self, errors: &mut Vec<Error>) {
         for Parameter { ty, callback, .. } in self.parameters.iter().filter(|_| self.uses_serde()) {
-            if let (None, Some((_, signature))) = (callback, self.closure_signature(ty))
-                && let ReturnType::Type(_, output) = &signature.output
-                && may_borrow(output)
+            if let (None, Some((.., ReturnType::Type(_, output)))) =
+                (callback, self.closure_signature(ty))
+                && may_borrow(&output)
             {
                 let message = "a coroutine that is saved cannot take a closure that returns a borrow: \
                                take one that reads or sets the value, such as `impl Fn(&mut World, f32)`";
@@ -95,10 +97,8 @@ impl Function {
         else {
             return None;
         };
-        let (is_unique, signature) = self.closure_signature(ty)?;
-        let inputs: Vec<_> = signature.inputs.iter().map(|input| input.ty.clone()).collect();
-        let returns_a_borrow =
-            matches!(&signature.output, ReturnType::Type(_, ty) if may_borrow(ty));
+        let (is_unique, inputs, output) = self.closure_signature(ty)?;
+        let returns_a_borrow = matches!(&output, ReturnType::Type(_, ty) if may_borrow(ty));
         // It drops after all that the machine holds. Without lending it could not be saved at all.
         let drops_in_order = self.parameters[..index].iter().all(|it| types::is_plain(&it.ty));
         // A lent closure has none of its auto traits, on which the body may rely.
@@ -110,7 +110,7 @@ impl Function {
                 .is_some_and(|last| lists("Clone Copy Fn FnMut", &last.ident)),
             _ => true,
         };
-        let is_as_before = drops_in_order && self.bounds_of(ty)?.iter().all(is_harmless);
+        let is_as_before = drops_in_order && self.bounds_of(ty).iter().flatten().all(is_harmless);
         let fits = !returns_a_borrow
             && inputs.len() <= MOST_PARAMETERS
             && tokens::count_ident(body.clone(), name) > 0
@@ -118,12 +118,7 @@ impl Function {
             && (self.uses_serde() || is_as_before && is_only_called(name, body));
         let lifetime =
             || Lifetime::new(&format!("'{}", self.names.fresh("loan")), Span::call_site());
-        fits.then(|| Callback {
-            is_unique,
-            inputs,
-            output: signature.output.clone(),
-            lifetime: lifetime(),
-        })
+        fits.then(|| Callback { is_unique, inputs, output, lifetime: lifetime() })
     }
 
     fn callbacks(&self) -> impl DoubleEndedIterator<Item = (usize, &Parameter)> {

@@ -65,7 +65,7 @@ held!(
     "this value is held across a suspension, and cannot be saved",
     "for a type or a child of your own, add `#[derive(Serialize, Deserialize)]`",
     "for a reference, hold a clone or an index instead",
-    "for an iterator, collect owned items into a `Vec` first; to change the values of a `HashMap`, loop over its collected keys",
+    "for an iterator, collect owned items into a `Vec` first; for a loop over a slice, add `.iter()`; to change the values of a `HashMap`, loop over its collected keys",
     "for a closure, remove `move`, or write it in the call of a child that takes an `impl Fn`; for a list of closures or functions, use an enum and `match` on it"
 );
 
