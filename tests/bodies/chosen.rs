@@ -197,7 +197,8 @@ same! {
     }
 
     runs_are_found_once(world) {
-        let (guards, mut tests) = (vec![Guard(1), Guard(1), Guard(2), Guard(4), Guard(4)], 0);
+        let guards = vec![Guard(1), Guard(1), Guard(2), Guard(4), Guard(4)];
+        let mut tests = 0;
         for (number, run) in guards.chunk_by(|a, b| { tests += 1; a.peek() == b.peek() }).enumerate() {
             yield_!(number as i32);
             log(run);
@@ -231,6 +232,27 @@ same! {
                 yield_!(command);
             }
             break;
+        }
+    }
+}
+
+same! {
+    borrows_of_outside_data_outlast_the_locals_that_they_came_through(world) {
+        static TABLE: [i32; 2] = [4, 5];
+        struct Lexer { rest: &'static str }
+        struct Kind;
+        impl Kind { fn as_str(&self) -> &'static str { log("as_str"); "kind" } }
+        let (mut lexer, kind) = (Lexer { rest: "a b c" }, Kind {});
+        while let Some((word, rest)) = lexer.rest.split_once(' ') {
+            lexer.rest = rest;
+            let name = if word == "a" { kind.as_str() } else { lexer.rest.trim() };
+            yield_!(0);
+            log((word, name));
+        }
+        let mut tables = vec![&TABLE];
+        for number in [&tables[0][0], &tables[0][1]] {
+            tables.clear();
+            yield_!(*number);
         }
     }
 }

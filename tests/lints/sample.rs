@@ -177,3 +177,15 @@ pub fn braces_after_a_pattern_that_moves(name: Option<String>) {
     let length = if let Some(name) = name { name.len() } else { 0 };
     yield_!(length);
 }
+
+/// Only a closure that is lent changes `count`.
+#[co::coroutine]
+pub fn counts_by_a_closure() {
+    #[co::coroutine]
+    fn call(step: &u8, mut act: impl FnMut(u8)) {
+        yield_!();
+        act(*step);
+    }
+    let mut count = 0;
+    yield_from!(call(&1, |step| count += step));
+}

@@ -217,3 +217,38 @@ fn a_function_that_is_not_saved_keeps_its_place_in_the_order() {
     let ids = [&mut rig, &mut loaded].map(|rig| rig.start(after(Wait::next_frame(), "first")));
     assert_eq!((loaded.run(1).as_str(), ids[1]), ("2:first 2:beat", ids[0]));
 }
+
+#[test]
+fn items_that_are_passed_from_the_back_drop_as_they_do_in_plain_rust() {
+    thread_local!(static DROPPED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    #[derive(Serialize, Deserialize)]
+    struct Item(u8);
+    impl Drop for Item {
+        fn drop(&mut self) {
+            DROPPED.with_borrow_mut(|all| all.push(self.0));
+        }
+    }
+    macro_rules! both {
+        ($($body:tt)*) => {
+            #[co::coroutine(yields = ())]
+            #[derive(Serialize, Deserialize)]
+            fn machine() { $($body)* }
+            fn plain() {
+                macro_rules! yield_ { ($value:expr) => {}; }
+                $($body)*
+            }
+        };
+    }
+    both! {
+        let items = || [1, 2, 3, 4].map(Item);
+        for _item in items().into_iter().rev().skip(2) { yield_!(()); }
+        for _item in Vec::from(items()).into_iter().rev().skip(2) { yield_!(()); }
+        for _item in BTreeMap::from_iter((0..).zip(items())).into_iter().rev().skip(2) { yield_!(()); }
+        let mut named = Vec::from(items()).into_iter();
+        yield_!(());
+        named.nth_back(2);
+    }
+    plain();
+    let expected = DROPPED.take();
+    assert_eq!((machine().count(), DROPPED.take()), (7, expected));
+}

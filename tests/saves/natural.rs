@@ -265,7 +265,8 @@ fn parts_of_text_lists_of_borrows_and_named_iterators_are_saved() {
     fn run(#[context] game: &mut Game, source: &'static str, bonus: (u8, u8)) {
         let add = move |n: u8| n + bonus.1;
         let mut limits = [1, 9].into_iter().peekable();
-        let (mut left, mut right) = (vec![1, 1, 2], vec![]);
+        let mut left = vec![1, 1, 2];
+        let mut right = vec![];
         for line in source.lines().filter(|line| !line.starts_with('#')) {
             let line = line.to_uppercase();
             match line.split_once(' ') {

@@ -1,6 +1,7 @@
 //! The files beside this one were saved in released formats, and have to open for ever.
 //! Neither they nor these coroutines may change.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use coroutine_runtime::prelude::*;
@@ -141,4 +142,65 @@ fn a_local_that_is_moved_on_the_way_out_of_a_loop_stays_where_format_1_has_it() 
     assert_eq!(machine.resume(()), CoroutineState::Yielded(1));
     machine = serde_json::from_str(saved).unwrap();
     assert_eq!(machine.resume(()), CoroutineState::Complete(true));
+}
+
+/// These borrows are named after the yield, but no path leads from the yield to their use.
+#[test]
+fn a_borrow_that_crosses_no_yield_leaves_a_save_its_shape() {
+    fn stock() -> Vec<u32> {
+        vec![1, 2]
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn search(#[context] w: &mut Vec<u32>) {
+        let v = stock();
+        let Some(p) = v.iter().find(|p| **p > 1) else { return };
+        if w.is_empty() {
+            yield_!();
+            return;
+        }
+        w.push(*p);
+    }
+    #[co::coroutine]
+    #[derive(Clone, Serialize, Deserialize)]
+    fn choice(#[context] w: &mut Vec<u32>) {
+        let a = String::from("a");
+        let s = if w.is_empty() { a.as_str() } else { "x" };
+        if w.is_empty() {
+            yield_!();
+            return;
+        }
+        w.push(s.len() as u32);
+    }
+    let registry = Registry::new().add("a", search).add("c", choice);
+    for file in [include_str!("files/search.json"), include_str!("files/choice.json")] {
+        let mut scheduler = Scheduler::new();
+        scheduler.restore(&registry.load(&mut serde_json::Deserializer::from_str(file)).unwrap());
+        assert_eq!(scheduler.len(), 1);
+        scheduler.tick(&mut Vec::new(), Duration::ZERO);
+        assert!(scheduler.is_empty());
+    }
+}
+
+#[test]
+fn a_lookup_that_is_not_used_again_keeps_its_field() {
+    #[co::coroutine(yields = i32)]
+    #[derive(Serialize, Deserialize)]
+    fn restock() {
+        let mut stock: BTreeMap<u8, i32> = BTreeMap::from([(1, 2)]);
+        let mut queue = vec![3];
+        if let Some(count) = stock.get_mut(&1) {
+            *count += 1;
+            let last = queue.last_mut().unwrap();
+            *last += *count;
+            yield_!(1);
+        }
+        yield_!(stock[&1] + queue[0]);
+    }
+    let saved =
+        r#"{"Yield1_c67416d2b0a52352":{"last":null,"count":null,"queue":[6],"stock":{"1":3}}}"#;
+    let mut machine = restock();
+    assert_eq!(machine.next(), Some(1));
+    machine = serde_json::from_str(saved).unwrap();
+    assert!(machine.eq([9]));
 }

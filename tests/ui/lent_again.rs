@@ -26,6 +26,22 @@ fn key_that_the_child_changes() {
     yield_from!(say_and_count(&names[&key], &mut key));
 }
 
+#[co::coroutine(yields = ())]
+fn say_and_call(text: &str, mut act: impl FnMut()) {
+    act();
+    yield_!(());
+    println!("{text}");
+}
+
+#[co::coroutine(yields = ())]
+fn key_of_a_named_borrow() {
+    let (names, mut key) = (BTreeMap::from([(0, String::new())]), 0);
+    let name = &names[&key];
+    yield_from!(say_and_count(name, &mut key));
+    let other = &names[&key];
+    yield_from!(say_and_call(other, || key += 1));
+}
+
 macro_rules! is_odd {
     ($number:ident) => {
         $number % 2 == 1

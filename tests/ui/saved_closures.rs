@@ -16,4 +16,13 @@ fn fade(#[context] world: &mut (f32, f32), field: impl Fn(&mut (f32, f32)) -> &m
     *field(world) = 0.0;
 }
 
+// Each resume brings another value, which a closure that is made again would see.
+#[co::coroutine(yields = u8)]
+#[derive(PartialEq)]
+fn first_input(#[context] input: u8) {
+    let first = move || input;
+    yield_!(0);
+    yield_!(first());
+}
+
 fn main() {}

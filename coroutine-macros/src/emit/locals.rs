@@ -56,6 +56,7 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn may_be_mutated(&self, scope: ScopeId) -> bool {
         self.local(scope).closure.is_some()
+            || self.local(scope).is_changed_by_child
             || self
                 .uses(scope)
                 .any(|(_, how)| !matches!(how, Use::Borrow | Use::Value | Use::Through))

@@ -8,7 +8,7 @@ use quote::{quote, quote_spanned};
 use syn::Pat;
 
 use super::Emitter;
-use crate::analysis::flow::{Event, Use};
+use crate::analysis::flow::{Event, Piece, Use};
 use crate::ir::{Expr, LocalId, Points, Recipe, Requirement, Role, View, pattern};
 use crate::plan::{Restore, ScopeId};
 use crate::syntax::tokens;
@@ -45,8 +45,10 @@ impl Emitter<'_> {
                 check,
                 Requirement::Transparent | Requirement::Standard | Requirement::Unmoved
             );
-            if *check == Requirement::Unchanged && self.may_change(scope, place) {
-                let (borrow, key) = (self.local(scope), self.expr(place));
+            if let (Requirement::Unchanged, Some(key)) = (check, place.local())
+                && self.is_changed_under(scope, key)
+            {
+                let (borrow, key) = (self.local(scope), &self.program.locals[key].name);
                 let subject = match borrow.role {
                     Role::User => format!("`{}`", borrow.name),
                     _ => "this borrow".to_owned(),
@@ -118,16 +120,25 @@ impl Emitter<'_> {
         self.is_changed_under(scope, root)
     }
 
-    fn may_change(&self, scope: ScopeId, key: &Expr) -> bool {
-        key.local().is_some_and(|key| self.is_changed_under(scope, key))
-    }
-
     /// Whether `root` may be changed while the view in `scope` is in use.
     fn is_changed_under(&self, scope: ScopeId, root: LocalId) -> bool {
         let (view, nodes) = (&self.graph.scopes[scope], &self.graph.nodes);
-        let changes = |node: usize| matches!(nodes[node].event, Event::Use { local, how, .. } if local == root && !matches!(how, Use::Borrow | Use::Through | Use::Value));
-        // It is in use on each way from its declaration to one of its uses.
-        let (mut pending, mut seen) = (view.uses.clone(), HashSet::new());
+        // A closure that is lent is made again in the child, so the graph only shows it as a borrow.
+        let is_lent_out = self.program.locals[root].is_changed_by_child;
+        let changes = |node: usize| match nodes[node].event {
+            Event::Use { local, how: Use::Borrow, .. } => local == root && is_lent_out,
+            Event::Use { local, how, .. } => {
+                local == root && !matches!(how, Use::Through | Use::Value)
+            }
+            _ => false,
+        };
+        // It is in use on each way from its declaration to a use, or to a child that borrows it.
+        let is_lent = |piece: &&Piece| {
+            piece.origin.branch().is_some_and(|it| it.needs().contains(&view.local))
+        };
+        let calls = self.graph.pieces.iter().filter(is_lent).map(|piece| piece.cut);
+        let (mut pending, mut seen): (Vec<_>, _) =
+            (calls.chain(view.uses.clone()).collect(), HashSet::new());
         while let Some(node) = pending.pop() {
             if node > view.nodes.start && seen.insert(node) {
                 pending.extend(&nodes[node].before);

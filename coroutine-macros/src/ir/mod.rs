@@ -91,6 +91,8 @@ pub struct Local {
     pub plain: bool,
     /// That follows only from the name of a method, so rustc has to confirm it.
     pub is_guessed: bool,
+    /// It is a view that format 1 did not know, so it has a slot where it is not used again.
+    pub keeps_slot: bool,
     /// Its declaration shows that it is no reference.
     pub is_owned: bool,
     /// It is a struct with a `&mut` to another local in it.
@@ -106,6 +108,8 @@ pub struct Local {
     pub outlasts_suspension: bool,
     /// It is an argument of a call in a `yield_from!`.
     pub is_given_to_child: bool,
+    /// A closure that is lent to a child may change it.
+    pub is_changed_by_child: bool,
     /// The locals that are declared in its initial value begin at this one.
     pub first_inner: LocalId,
     /// Its declaration names a standard collection.
@@ -131,6 +135,7 @@ impl Local {
             ty: None,
             plain: false,
             is_guessed: false,
+            keeps_slot: false,
             is_owned: false,
             holds_borrow: false,
             maybe_large: false,
@@ -141,6 +146,7 @@ impl Local {
             last_mention: 0,
             outlasts_suspension: false,
             is_given_to_child: false,
+            is_changed_by_child: false,
             first_inner: 0,
             is_collection: false,
             loan: None,

@@ -30,6 +30,10 @@ fn accessed(expr: &Expr) -> Option<&Expr> {
     }
 }
 
+fn is_lookup(step: &Expr) -> bool {
+    matches!(step.shape(), Some(Shape::Method { is_lookup: true, .. }))
+}
+
 /// The expression that `expr` borrows or projects from, if doing so again is harmless.
 pub fn inner(expr: &Expr) -> Option<&Expr> {
     let referent =
@@ -205,6 +209,8 @@ impl Lowering<'_> {
 
     /// Evaluates the indices in `place` now, so that it names the same place from here on.
     pub(super) fn pin(&mut self, out: &mut Out, place: &mut Expr) {
+        // Format 1 has no keys, and the number in the name of each operand is saved.
+        let name = if steps(place).any(is_lookup) { "key" } else { "operand" };
         if inner(place).is_some()
             && let Kind::Op(step) = &mut place.kind
         {
@@ -215,9 +221,9 @@ impl Lowering<'_> {
                         range
                             .operands
                             .iter_mut()
-                            .for_each(|(access, bound)| self.hold(out, *access, bound));
+                            .for_each(|(access, bound)| self.hold_as(out, name, *access, bound));
                     }
-                    _ => self.hold(out, Access::Value, index),
+                    _ => self.hold_as(out, name, Access::Value, index),
                 }
             }
         }
@@ -304,6 +310,11 @@ impl Lowering<'_> {
                 && pattern.single().is_some()
                 && self.program.locals[root].view.is_none() => {}
             _ if pattern.is_unambiguous() => {
+                let keeps_slots = steps(source).any(is_lookup)
+                    || source.local().is_some() && self.program.locals[root].keeps_slot;
+                if keeps_slots && self.function.uses_serde() {
+                    self.keep_slots(&borrows);
+                }
                 self.add_view(&borrows, &pattern.pat, ty, source, self.checks(source, ty));
             }
             _ => {}
@@ -405,12 +416,17 @@ impl Lowering<'_> {
         let view = self.view(pattern, ty, source, checks);
         for &(local, unique) in borrows {
             let local = &mut self.program.locals[local];
-            local.plain = true;
+            local.plain |= !local.keeps_slot;
             // One that can be pointed elsewhere is saved as it is.
             if !local.mutable {
                 (local.view, local.points) = (Some(view.clone()), Points::Reference { unique });
             }
         }
+    }
+
+    /// Has the views that `borrows` are about to get leave the shape of a save as it is.
+    pub(super) fn keep_slots(&mut self, borrows: &[(LocalId, bool)]) {
+        borrows.iter().for_each(|&(local, _)| self.program.locals[local].keeps_slot = true);
     }
 
     /// Gives `borrows` the view as a recipe, and has rustc work out whether its checks hold.

@@ -73,8 +73,15 @@ impl Lowering<'_> {
     fn can_repeat(&self, borrow: &Expr, limit: LocalId) -> bool {
         let is_fixed = steps(borrow).all(|step| step.kind.children().len() < 2);
         let is_older = |root| root < limit && self.can_borrow_again(root);
+        // A method is only taken for a standard one on a local that is spelled as a collection.
+        let is_standard = steps(borrow)
+            .filter_map(method)
+            .all(|(_, all)| method(&all[0].1).is_some() || self.is_collection(&all[0].1));
         matches!(borrow.kind, Kind::Literal(_))
-            || is_fixed && self.is_borrow(borrow) && origin(borrow).local().is_some_and(is_older)
+            || is_fixed
+                && is_standard
+                && self.is_borrow(borrow)
+                && origin(borrow).local().is_some_and(is_older)
     }
 
     fn is_borrow(&self, value: &Expr) -> bool {

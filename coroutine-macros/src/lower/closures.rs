@@ -77,7 +77,10 @@ impl Lowering<'_> {
         closure.each_capture(Access::Value, &mut |local, _, _| captured.push(local));
         captured.sort_unstable();
         captured.dedup();
-        let is_fixed = |&local: &LocalId| !self.program.locals[local].mutable;
+        let is_fixed = |&local: &LocalId| {
+            let local = &self.program.locals[local];
+            !local.mutable && local.role != Role::Lent
+        };
         let is_held = self.saves() && self.program.locals[local].outlasts_suspension;
         if closure.by_move && closure.arity.is_some() && is_held && captured.iter().all(is_fixed) {
             let is_copy = |local| Stmt::Require(Requirement::CapturedCopy, self.var(local));

@@ -5,7 +5,7 @@ use proc_macro2::{Delimiter, Span};
 use quote::quote;
 
 use super::Lowering;
-use super::borrows::origin;
+use super::borrows::{inner, origin};
 use super::operands::dereference;
 use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Expr, Head, Kind, Local, LocalId, Op, Points, Shape, Stmt, Template};
@@ -35,7 +35,8 @@ fn is_source_call(name: &str, operands: &Operands) -> bool {
     let takes_size = name.contains("chunks") || name == "windows";
     lists(OVER_SEQUENCES, &name) && operands.len() == 1 + usize::from(takes_size)
         || lists(OVER_CHARS, &name) && operands.len() == 1
-        || lists(OVER_RUNS, &name) && matches!(&operands[1..], [(_, test)] if is_repeatable(test))
+        || lists(OVER_RUNS, &name)
+            && matches!(&operands[1..], [(_, Expr { kind: Kind::Closure(test), .. })] if !test.by_move)
         || lists(OVER_PIECES, &name)
             && operands[1..].iter().all(|(_, e)| matches!(e.kind, Kind::Literal(_)))
 }
@@ -130,7 +131,20 @@ impl Lowering<'_> {
                 && origin(borrow).local().is_some_and(|root| self.can_borrow_again(root))
         };
         let fits = list.shape() == Some(&Shape::List) && borrows.iter().all(can_repeat);
-        (fits && borrows.iter().any(|borrow| self.is_own(borrow))).then_some(list)
+        // A shared borrow of a part may lie behind a reference, and outlast a change to the local.
+        let is_own = |borrow: &&Expr| {
+            let is_part = self.reference_kind(borrow) == Some(false)
+                && inner(borrow).is_some_and(|it| it.local().is_none());
+            let may_change =
+                origin(borrow).local().is_some_and(|root| self.program.locals[root].mutable);
+            self.is_own(borrow) && (!is_part || !may_change || self.function.derives("Deserialize"))
+        };
+        (fits && borrows.iter().any(is_own)).then_some(list)
+    }
+
+    /// Whether `place` is a local whose declaration names a standard collection.
+    pub(super) fn is_collection(&self, place: &Expr) -> bool {
+        place.local().is_some_and(|local| self.program.locals[local].is_collection)
     }
 
     pub(super) fn is_outside(&self, place: &Expr) -> bool {
@@ -196,6 +210,11 @@ impl Lowering<'_> {
     pub(super) fn borrowed_source(&self, items: &Expr) -> Option<(Expr, bool)> {
         let items = items.unparenthesised();
         let (place, unique) = match (method(items), items.local()) {
+            (Some((name, operands)), _)
+                if lists(OVER_RUNS, &name) && !self.is_collection(&operands[0].1) =>
+            {
+                return None;
+            }
             (Some((name, operands)), _) if is_source_call(&name, operands) => {
                 (operands[0].1.clone(), name.ends_with("_mut") || name == "by_ref")
             }

@@ -133,6 +133,10 @@ impl Lowering<'_> {
         let again = Expr::new(Kind::Closure(again), argument.span);
         if has_stand_in {
             *argument = self.stand_in(&again, arity);
+            for &local in &captured {
+                let local = &mut self.program.locals[local];
+                local.is_changed_by_child |= local.mutable;
+            }
         }
         self.copy_captures(argument);
         let witness = self.function.names.fresh("type_closure");

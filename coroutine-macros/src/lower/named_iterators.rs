@@ -43,7 +43,12 @@ fn is_used_up_early(local: LocalId, code: &[&Expr]) -> bool {
 }
 
 fn queue(items: &mut Expr) {
-    *items = wrapped(Access::Value, items.take(), |items| quote!(co_rt::queued!(#items)));
+    let last = method(items).map(|(name, _)| name).unwrap_or_default();
+    let peeks = last == "peekable";
+    *items = wrapped(Access::Value, items.take(), |items| match last.as_str() {
+        "into_iter" => quote!(co_rt::savable!(#items)),
+        _ => quote!(co_rt::queued!(#items, #peeks)),
+    });
 }
 
 impl Lowering<'_> {

@@ -216,16 +216,27 @@ impl Lowering<'_> {
 
     /// Evaluates `operand` now, and replaces it by something that can be read after a suspension.
     pub(super) fn hold(&mut self, out: &mut Out, access: Access, operand: &mut Expr) {
+        self.hold_as(out, "operand", access, operand);
+    }
+
+    /// The same, in a local of this name.
+    pub(super) fn hold_as(
+        &mut self,
+        out: &mut Out,
+        name: &str,
+        access: Access,
+        operand: &mut Expr,
+    ) {
         if self.is_timeless(access, operand) {
             return check_path(access, operand);
         }
         if access == Access::Value {
             self.expose(out, operand);
-            let local = self.store(out, "operand", Role::Hidden, operand.take());
+            let local = self.store(out, name, Role::Hidden, operand.take());
             *operand = self.var(local);
         } else if operand.is_place() {
             let borrow = reference(access == Access::BorrowMut, operand.take());
-            let local = self.store(out, "operand", Role::Hidden, borrow);
+            let local = self.store(out, name, Role::Hidden, borrow);
             *operand = dereference(self.var(local));
         } else {
             self.materialise(out, operand);

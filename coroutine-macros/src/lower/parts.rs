@@ -8,7 +8,7 @@ use quote::quote;
 use syn::Pat;
 
 use super::borrows::{borrowing_bindings, origin};
-use super::heads::method;
+use super::heads::chain;
 use super::{Lowering, Out};
 use crate::ir::pattern::Pattern;
 use crate::ir::{Access, Expr, Kind, LocalId, Op, Points, Recipe, Shape};
@@ -37,7 +37,7 @@ fn unwrapped(option: Expr) -> Expr {
 }
 
 impl Lowering<'_> {
-    /// If `patterns` bind such parts of `value` and a suspension needs them, pins the indices in
+    /// If `patterns` bind such parts of `value`, pins the indices in
     /// `value`, and gives what makes it again.
     pub(super) fn parts_of(
         &mut self,
@@ -46,20 +46,23 @@ impl Lowering<'_> {
         patterns: &[&Pattern],
     ) -> Option<Expr> {
         let mut bound = patterns.iter().flat_map(|it| borrowing_bindings(it, &it.pat, Some(false)));
-        bound
-            .any(|(local, _)| self.program.locals[local].is_needed_by_suspension())
-            .then_some(())?;
-
+        bound.next()?;
         let is_tried = matches!(value.kind, Kind::Try(_));
         let call = if is_tried { value.kind.children_mut().swap_remove(0) } else { value };
-        method(call)?;
-        let first = std::iter::successors(Some(&*call), |it| it.kind.children().first().copied());
-        let id = first.last()?.local()?;
+        let receiver = &chain(call).last()?.1[0].1;
+        let (id, is_whole) = (receiver.root().local()?, receiver.local().is_some());
         let (root, mut again) = (&self.program.locals[id], call.clone());
-        // A reference that may be pointed elsewhere is outside the machine, and so are its parts.
-        let is_own = root.view.is_some()
-            || root.points == Points::Unknown && (root.is_owned || !root.mutable)
-            || self.function.derives("Deserialize") && root.loan.is_some();
+        // The parts of a reference to something outside are stored, as they may outlast that. It can
+        // be a field or an item of a local, or be pointed elsewhere.
+        let must_be_loaded = self.function.derives("Deserialize");
+        let is_own = match root.points {
+            Points::Unknown if is_whole => root.is_owned || !root.mutable,
+            Points::Unknown => must_be_loaded && !root.mutable,
+            _ => {
+                root.view.is_some() && is_whole
+                    || must_be_loaded && (root.view.is_some() || root.loan.is_some())
+            }
+        };
         let is_collection = root.is_collection;
         mark_lookups(&mut again, is_collection, true);
         (is_own && origin(&again).local() == Some(id)).then_some(())?;
@@ -105,11 +108,7 @@ impl Lowering<'_> {
             let view = self.view(&pattern.pat, None, again, checks);
             return self.add_recipe(out, &borrows, &view, true);
         }
-        let were_plain: Vec<_> =
-            borrows.iter().map(|&(it, _)| self.program.locals[it].plain).collect();
+        self.keep_slots(&borrows);
         self.add_view(&borrows, &pattern.pat, None, again, checks);
-        for (&(local, _), was_plain) in borrows.iter().zip(were_plain) {
-            self.program.locals[local].plain = was_plain;
-        }
     }
 }

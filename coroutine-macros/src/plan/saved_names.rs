@@ -29,7 +29,7 @@ impl SavedVariant<'_> {
             let name = local.name.to_string();
             local.role != Role::User
                 && lists(
-                    "chosen_arm operand receiver temporary value",
+                    "chosen_arm key operand receiver temporary value",
                     &name.trim_end_matches(char::is_numeric),
                 )
         })

@@ -4,6 +4,7 @@ use quote::quote_spanned;
 
 use super::Resolver;
 use crate::ir::{Access, Expr, Kind, Shape};
+use crate::syntax::known::branch_positions;
 use crate::syntax::tokens::near;
 
 impl Resolver<'_> {
@@ -24,14 +25,22 @@ impl Resolver<'_> {
         )
     }
 
+    /// Notes the locals that are passed to `call`, or to the branches of a combinator.
     fn note_arguments(&mut self, call: &Expr) {
-        if let Some(Shape::Call { .. } | Shape::Method { .. }) = call.shape() {
-            for argument in call.kind.children() {
-                match argument.local().filter(|_| matches!(call.shape(), Some(Shape::Call { .. })))
-                {
-                    Some(local) => self.program.locals[local].is_given_to_child = true,
-                    None => self.note_arguments(argument),
-                }
+        let parts = call.kind.children();
+        let branches = match (call.shape(), parts.first().map(|first| &first.kind)) {
+            (Some(Shape::Method { name, .. }), _) if name == "on" => Some(0..1),
+            (Some(Shape::Call { .. }), Some(Kind::Path(path))) => {
+                branch_positions(&path.to_string(), parts.len() - 1)
+                    .map(|at| at.start + 1..at.end + 1)
+            }
+            _ => return,
+        };
+        match branches {
+            Some(branches) => parts[branches].iter().for_each(|branch| self.note_arguments(branch)),
+            None => {
+                let given = parts.iter().filter_map(|argument| argument.local());
+                given.for_each(|local| self.program.locals[local].is_given_to_child = true);
             }
         }
     }

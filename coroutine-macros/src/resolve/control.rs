@@ -1,11 +1,12 @@
 //! Branches, loops and labelled blocks, and the jumps that leave them.
 
-use super::{Enclosure, Resolver, operations};
-use crate::ir::{Access, Arm, Expr, Head, Jump, Kind, Shape, TargetId};
-use crate::syntax::site::{Code, Site};
-use crate::syntax::tokens;
 use quote::ToTokens;
 use syn::{Lifetime, Pat};
+
+use super::{Enclosure, Resolver, operations};
+use crate::ir::{Access, Arm, Expr, Head, Jump, Kind, LocalId, Shape, TargetId};
+use crate::syntax::site::{Code, Site};
+use crate::syntax::tokens;
 
 impl Resolver<'_> {
     fn target<T>(
@@ -19,7 +20,21 @@ impl Resolver<'_> {
         self.targets.push((target, is_loop));
         let result = self.scoped(resolve);
         self.targets.pop();
+        let at_breaks = self.before_breaks.remove(&target);
+        self.join(at_breaks.unwrap_or(0));
         (target, result)
+    }
+
+    /// Resolves code that need not run. Gives its `before_suspension` too.
+    pub(super) fn aside<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> (T, LocalId) {
+        let before = self.before_suspension;
+        let result = resolve(self);
+        (result, std::mem::replace(&mut self.before_suspension, before))
+    }
+
+    /// Adds another way to here, on which `before_suspension` has this value.
+    fn join(&mut self, before_suspension: LocalId) {
+        self.before_suspension = self.before_suspension.max(before_suspension);
     }
 
     pub(super) fn labelled_block(&mut self, block: syn::ExprBlock) -> Expr {
@@ -36,20 +51,21 @@ impl Resolver<'_> {
 
     pub(super) fn branch(&mut self, branch: syn::ExprIf) -> Expr {
         let head = branch.cond.to_token_stream();
-        let (condition, then) = self.scoped(|this| {
+        let (condition, (then, after_then)) = self.scoped(|this| {
             let condition = this.boxed(*branch.cond);
-            let then = this
-                .at(|site| site.within("if", head.clone()), |this| this.block(branch.then_branch));
-            (condition, Box::new(then))
+            let then = |this: &mut Self| Box::new(this.block(branch.then_branch));
+            (condition, this.at(|site| site.within("if", head.clone()), |this| this.aside(then)))
         });
         let otherwise = branch.else_branch.map(|(_, otherwise)| {
             self.at(|site| site.within("else", head), |this| this.boxed(*otherwise))
         });
+        self.join(after_then);
         Expr::new(Kind::If { condition, then, otherwise }, branch.if_token.span)
     }
 
     pub(super) fn choice(&mut self, choice: syn::ExprMatch) -> Expr {
         let (head, scrutinee) = (choice.expr.to_token_stream(), self.boxed(*choice.expr));
+        let mut after_arms = 0;
         let arms = choice.arms.into_iter().map(|arm| {
             let site = self.site;
             if self.tracks_site {
@@ -63,16 +79,21 @@ impl Resolver<'_> {
                     pat => (pat, None),
                 };
                 let (pattern, guard) = (this.bind(pat), guard.map(|guard| this.expr(guard)));
-                Arm { attributes: arm.attrs, pattern, guard, body: this.expr(*arm.body) }
+                let (body, after) = this.aside(|this| this.expr(*arm.body));
+                after_arms = after_arms.max(after);
+                Arm { attributes: arm.attrs, pattern, guard, body }
             });
             self.site = site;
             arm
         });
-        Expr::new(Kind::Match { scrutinee, arms: arms.collect() }, choice.match_token.span)
+        let arms = arms.collect();
+        self.before_suspension = after_arms;
+        Expr::new(Kind::Match { scrutinee, arms }, choice.match_token.span)
     }
 
     pub(super) fn any_loop(&mut self, expr: syn::Expr) -> Expr {
         let (outer, first_local) = (self.indexed.clone(), self.program.locals.len());
+        let before = self.before_suspension;
         if self.tracks_site {
             self.indexed.get_or_insert_default();
         }
@@ -100,6 +121,7 @@ impl Resolver<'_> {
         self.indexed = outer;
         let is_for = matches!(head, Head::For(..));
         let whole = Expr::new(Kind::Loop { target, head, body: Box::new(body) }, span);
+        self.join(if whole.suspends { first_local } else { before });
         // What one round mentions before its suspension, the next mentions after it.
         let repeated = whole.kind.children().into_iter().skip(usize::from(is_for));
         for local in repeated.filter(|_| whole.suspends).flat_map(Expr::locals) {
@@ -147,6 +169,11 @@ impl Resolver<'_> {
             _ => unreachable!("only called for jumps"),
         };
         let value = value.map(|value| self.expr(*value));
+        let before = std::mem::take(&mut self.before_suspension);
+        if let Some(Jump::Break(target)) = jump {
+            let at_breaks = self.before_breaks.entry(target).or_default();
+            *at_breaks = before.max(*at_breaks);
+        }
         match (jump, self.enclosure) {
             (Some(Jump::Return) | None, Some(Enclosure::Defer)) => self.error(span, LEAVES_DEFER),
             (Some(Jump::Return), Some(Enclosure::Closure)) => {

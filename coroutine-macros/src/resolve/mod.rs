@@ -63,6 +63,7 @@ pub fn resolve(function: &Function, body: syn::Block, errors: &mut Vec<Error>) -
         depth: 0,
         mentions: 0,
         before_suspension: 0,
+        before_breaks: HashMap::new(),
         loops: Vec::new(),
         indexed: None,
         site: Site::TOP,
@@ -121,8 +122,10 @@ struct Resolver<'a> {
     depth: usize,
     /// How often locals have been mentioned so far.
     mentions: usize,
-    /// The locals before this one were declared before the last suspension.
+    /// The locals before this one were declared before a suspension on some way to here.
     before_suspension: LocalId,
+    /// The same at the `break`s to each target.
+    before_breaks: HashMap<TargetId, LocalId>,
     /// The heads of the enclosing `for` loops.
     loops: Vec<TokenStream>,
     /// The constants that the outermost loop indexes. They are kept only for saves.
@@ -152,7 +155,7 @@ impl Resolver<'_> {
     fn enclosed<T>(&mut self, enclosure: Enclosure, resolve: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (self.enclosure, std::mem::take(&mut self.targets));
         self.enclosure = Some(enclosure);
-        let result = self.scoped(resolve);
+        let result = self.aside(|this| this.scoped(resolve)).0;
         (self.enclosure, self.targets) = outer;
         result
     }
@@ -336,7 +339,8 @@ impl Resolver<'_> {
         let is_owned = is_collection || matches!(init, Some(syn::Expr::Struct(_)));
         let first_inner = self.program.locals.len();
         let init = init.map(|init| self.expr(init));
-        let otherwise = otherwise.flatten().map(|(_, block)| self.expr(*block));
+        let otherwise =
+            otherwise.flatten().map(|(_, block)| self.aside(|this| this.expr(*block)).0);
         // `let N = 3;` declares, but `let Unit = Unit;` and `let None = x else` do not.
         let is_name = matches!(&pat, Pat::Ident(name) if otherwise.is_none()
             && !matches!(&init, Some(Expr { kind: Kind::Path(path), .. }) if name.ident == path.to_string()));

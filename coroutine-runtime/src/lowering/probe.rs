@@ -24,7 +24,7 @@ use super::exit::{Exit, Outcome, Success};
 use super::held::{self, Passes, Saved};
 use super::lending::{Duplicable, Lends, Loan, Named, Slot, WithLoans};
 use super::parts::Emptiable;
-use super::savable::{Draining, Savable};
+use super::savable::{Draining, Queue, Savable, Slots};
 use super::table::Table;
 use super::verdict::{
     Borrowed, CHECKED, CHECKED_AT_BUILD, Discard, Keep, No, SURE, Unprintable, Yes,
@@ -295,19 +295,18 @@ kinds! {
     HasDrop: [T: Drop] T;
     /// Nothing but the allocator can tell when it is dropped.
     Inert: [T: ?Sized] &mut T, [] String, [T: Inert] Option<T>, [T: Copy] Vec<T>, [T: Copy] VecDeque<T>,
-        [T: Copy] super::queue::Queue<T>;
+        [T: Copy, const PEEKS: bool] super::queue::Queue<T, PEEKS>;
     /// It has no `Drop` of its own, but holds something that has.
-    Owning: [T: HasDrop] Option<T>, [T] super::queue::Queue<T>, [W, R] BoxedScript<'_, W, R>, [I: HasDrop] iter::Enumerate<I>, [I: HasDrop, F] iter::Filter<I, F>,
+    Owning: [T: HasDrop] Option<T>, [T, const SKIPS: bool] Queue<T, SKIPS>, [T, const N: usize] Slots<T, N>, [W, R] BoxedScript<'_, W, R>, [I: HasDrop] iter::Enumerate<I>, [I: HasDrop, F] iter::Filter<I, F>,
         [I: HasDrop, F] iter::FilterMap<I, F>, [I: HasDrop, F] iter::Map<I, F>, [I: HasDrop + Iterator] iter::Peekable<I>,
         [I: HasDrop] iter::Rev<I>, [I: HasDrop] iter::Skip<I>, [I: HasDrop] iter::Take<I>;
     /// Standard shapes around a `&mut`.
     Borrowing: [T: ?Sized, U] (&mut T, U), [T: ?Sized, U] Option<(U, &mut T)>, [T: ?Sized, E] Result<&mut T, E>,
         [K, V] alloc::collections::btree_map::Entry<'_, K, V>;
-    /// Its items can be taken all at once, and those that are left then drop in the same order.
-    Queueable: [] core::str::Chars<'_>, [] core::str::CharIndices<'_>, [T] alloc::vec::IntoIter<T>,
-        [T] alloc::collections::vec_deque::IntoIter<T>, [T, const N: usize] core::array::IntoIter<T, N>,
-        [I: Queueable] iter::Enumerate<I>, [I: Queueable + Iterator<Item: Copy>] iter::Peekable<I>,
-        [I: Queueable + Iterator<Item: Copy>] iter::Rev<I>;
+    /// Nothing can tell if its items are taken all at once.
+    Queueable: [] core::str::Chars<'_>, [] core::str::CharIndices<'_>, [T: Copy] alloc::vec::IntoIter<T>,
+        [T: Copy] alloc::collections::vec_deque::IntoIter<T>, [T: Copy, const N: usize] core::array::IntoIter<T, N>,
+        [I: Queueable] iter::Enumerate<I>, [I: Queueable + Iterator] iter::Peekable<I>, [I: Queueable] iter::Rev<I>;
     /// A map or a set that has the same order after a load.
     Ordered: [K, V] BTreeMap<K, V>, [K] BTreeSet<K>, [T: Ordered] &T, [T: Ordered] &mut T;
     Reference: [T: ?Sized] &T, [T: ?Sized] &mut T;
@@ -321,6 +320,10 @@ kinds! {
     Wrapper: [T] Option<T>, [T, E] Result<T, E>, [T, const N: usize] [T; N];
 }
 
+#[cfg(feature = "std")]
+impl Standard for std::path::Path {}
+#[cfg(feature = "std")]
+impl Standard for std::path::PathBuf {}
 #[cfg(feature = "std")]
 impl<K, V> Borrowing for std::collections::hash_map::Entry<'_, K, V> {}
 

@@ -9,31 +9,31 @@ use super::verdict::{No, Yes};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __queued {
-    ($iterator:expr) => {
+    ($iterator:expr, $peeks:literal) => {
         match $iterator {
-            iterator => $crate::__probe!(iterator).is_queueable().queued(iterator),
+            iterator => $crate::__probe!(iterator).is_queueable().queued::<_, $peeks>(iterator),
         }
     };
 }
 
 impl Yes {
-    pub fn queued<I: Iterator>(self, items: I) -> Queue<I::Item> {
+    pub fn queued<I: Iterator, const PEEKS: bool>(self, items: I) -> Queue<I::Item, PEEKS> {
         Queue(items.collect())
     }
 }
 
 impl No {
-    pub fn queued<I>(self, items: I) -> I {
+    pub fn queued<I, const PEEKS: bool>(self, items: I) -> I {
         items
     }
 }
 
-/// It has the methods of `Peekable` too.
+/// It has the methods of `Peekable` too, if it `PEEKS`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct Queue<T>(VecDeque<T>);
+pub struct Queue<T, const PEEKS: bool>(VecDeque<T>);
 
-impl<T> Queue<T> {
+impl<T> Queue<T, true> {
     pub fn peek(&mut self) -> Option<&T> {
         self.0.front()
     }
@@ -54,7 +54,7 @@ impl<T> Queue<T> {
     }
 }
 
-impl<T> Iterator for Queue<T> {
+impl<T, const PEEKS: bool> Iterator for Queue<T, PEEKS> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
@@ -66,10 +66,10 @@ impl<T> Iterator for Queue<T> {
     }
 }
 
-impl<T> DoubleEndedIterator for Queue<T> {
+impl<T, const PEEKS: bool> DoubleEndedIterator for Queue<T, PEEKS> {
     fn next_back(&mut self) -> Option<T> {
         self.0.pop_back()
     }
 }
 
-impl<T> ExactSizeIterator for Queue<T> {}
+impl<T, const PEEKS: bool> ExactSizeIterator for Queue<T, PEEKS> {}

@@ -152,7 +152,7 @@ pub mod holds {
             "use a half-open range, or put the range in the head of a `for` loop";
         standard: Standard,
             "this borrow would have to be made again after the suspension, which would run your code twice",
-            "clone the value, or borrow it again yourself after the suspension";
+            "clone the value, or borrow it again yourself after the suspension; if the call gives no borrow of its receiver, as with a `&'static str`, put it in braces";
         transparent: Transparent,
             "this borrow would have to be made again after the suspension, which would run a `Deref` twice",
             "clone the value, or borrow it again yourself after the suspension";

@@ -135,16 +135,17 @@ where
 
 impl<T> ExactSizeIterator for Inclusive<T> where RangeInclusive<T>: ExactSizeIterator<Item = T> {}
 
-/// The rest of a `Vec`, in the `Vec`'s own buffer.
+/// The rest of a `Vec`, in the `Vec`'s own buffer, or of another collection. If it `SKIPS`, as a
+/// sequence's iterator does, the items that `nth_back` passes drop from the first to the last.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct Queue<T>(VecDeque<T>);
+pub struct Queue<T, const SKIPS: bool>(VecDeque<T>);
 
 macro_rules! queues {
-    ($($(#[$cfg:meta])* [$($generic:ident),*] $iterator:ty;)*) => {$(
+    ($($(#[$cfg:meta])* [$($generic:ident),*] $iterator:ty, $skips:literal;)*) => {$(
         $(#[$cfg])*
         impl<$($generic),*> Savable for $iterator {
-            type StandIn = Queue<<Self as Iterator>::Item>;
+            type StandIn = Queue<<Self as Iterator>::Item, $skips>;
 
             fn stand_in(self) -> Self::StandIn {
                 Queue(self.collect())
@@ -154,17 +155,17 @@ macro_rules! queues {
 }
 
 queues! {
-    [T] vec::IntoIter<T>;
-    [T] vec_deque::IntoIter<T>;
-    [K] btree_set::IntoIter<K>;
-    [K, V] btree_map::IntoIter<K, V>;
+    [T] vec::IntoIter<T>, true;
+    [T] vec_deque::IntoIter<T>, true;
+    [K] btree_set::IntoIter<K>, false;
+    [K, V] btree_map::IntoIter<K, V>, false;
     #[cfg(feature = "std")]
-    [K] std::collections::hash_set::IntoIter<K>;
+    [K] std::collections::hash_set::IntoIter<K>, false;
     #[cfg(feature = "std")]
-    [K, V] std::collections::hash_map::IntoIter<K, V>;
+    [K, V] std::collections::hash_map::IntoIter<K, V>, false;
 }
 
-impl<T> Iterator for Queue<T> {
+impl<T, const SKIPS: bool> Iterator for Queue<T, SKIPS> {
     type Item = T;
 
     #[inline]
@@ -177,14 +178,22 @@ impl<T> Iterator for Queue<T> {
     }
 }
 
-impl<T> DoubleEndedIterator for Queue<T> {
+impl<T, const SKIPS: bool> DoubleEndedIterator for Queue<T, SKIPS> {
     #[inline]
     fn next_back(&mut self) -> Option<T> {
         self.0.pop_back()
     }
+
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        let kept = self.0.len().saturating_sub(n);
+        while self.0.len() > kept {
+            self.0.truncate(if SKIPS { kept } else { self.0.len() - 1 });
+        }
+        self.0.pop_back()
+    }
 }
 
-impl<T> ExactSizeIterator for Queue<T> {}
+impl<T, const SKIPS: bool> ExactSizeIterator for Queue<T, SKIPS> {}
 
 /// The rest of an array, with no allocation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -227,6 +236,13 @@ impl<T, const N: usize> DoubleEndedIterator for Slots<T, N> {
     #[inline]
     fn next_back(&mut self) -> Option<T> {
         self.items[self.rest.next_back()?].take()
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        let passed = self.rest.end - n.min(self.rest.len())..self.rest.end;
+        self.rest.end = passed.start;
+        self.items[passed].fill_with(|| None);
+        self.next_back()
     }
 }
 

@@ -69,7 +69,7 @@ owned! {
     bool, char, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, (), String,
     Duration, Wait, Nothing, Position, CharPosition, PiecePosition, RunPosition, Stride;
     Option<T>, Vec<T>, VecDeque<T>, vec::IntoIter<T>, Range<T>, RangeFrom<T>, RangeInclusive<T>, (T,),
-    Inclusive<T>, Keys<T>, Queue<T>, Retained<T>
+    Inclusive<T>, Keys<T>, Queue<T, false>, Queue<T, true>, Retained<T>
 }
 impl<T: Owned, const N: usize> Owned for [T; N] {}
 impl<A: Owned, B: Owned> Owned for (A, B) {}
