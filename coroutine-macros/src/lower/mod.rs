@@ -22,6 +22,7 @@ mod operands;
 mod parts;
 mod repointed;
 mod tails;
+mod views;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};

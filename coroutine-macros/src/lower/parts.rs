@@ -37,8 +37,7 @@ fn unwrapped(option: Expr) -> Expr {
 }
 
 impl Lowering<'_> {
-    /// If `patterns` bind such parts of `value`, pins the indices in
-    /// `value`, and gives what makes it again.
+    /// If `patterns` bind such parts of `value`, pins its indices, and gives what makes it again.
     pub(super) fn parts_of(
         &mut self,
         out: &mut Out,
