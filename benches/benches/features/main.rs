@@ -412,8 +412,8 @@ mod snapshot_and_restore {
         });
     }
 
-    /// `RECORD` is added to each machine: nothing, or the 20 bytes that the scheduler keeps for it.
-    #[divan::bench(args = SIZES, consts = [0, 20])]
+    /// `RECORD` is added to each machine: nothing, or the 24 bytes that the scheduler keeps for it.
+    #[divan::bench(args = SIZES, consts = [0, 24])]
     fn vec<const RECORD: usize>(bencher: Bencher, size: u32) {
         let each = size_of_val(&particle([0.0; 3], [1.0; 3])) + RECORD;
         let (mut live, mut copy) = (vec![1u8; size as usize * each], Vec::new());
