@@ -256,3 +256,15 @@ same! {
         }
     }
 }
+
+same! {
+    a_loop_goes_over_a_range_of_what_a_call_gives(world) {
+        fn text() -> String { log("text"); "abcd".into() }
+        let mut start = 1;
+        for letter in text()[start..{ log("end"); 3 }].chars() {
+            start += 1;
+            yield_!(start as i32);
+            log(letter);
+        }
+    }
+}

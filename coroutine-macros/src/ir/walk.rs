@@ -199,6 +199,14 @@ impl Expr {
         self.base().map_or(self, Self::root)
     }
 
+    pub fn root_mut(&mut self) -> &mut Self {
+        if self.base().is_some() {
+            self.kind.children_mut().swap_remove(0).root_mut()
+        } else {
+            self
+        }
+    }
+
     pub fn local(&self) -> Option<LocalId> {
         if let Kind::Var(local, _) = self.unparenthesised().kind { Some(local) } else { None }
     }

@@ -115,9 +115,7 @@ impl Lowering<'_> {
                 if access == Access::Borrow && is_promoted(place) {
                     return check_promoted(place);
                 }
-                while place.base().is_some() {
-                    place = place.kind.children_mut().swap_remove(0);
-                }
+                place = place.root_mut();
                 self.extend_temporaries(out, place, is_first);
                 let local = self.new_local("temporary", Role::Temporary, place.span);
                 if is_first {

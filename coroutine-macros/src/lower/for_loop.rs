@@ -337,7 +337,8 @@ impl Lowering<'_> {
         let is_constant = matches!(place.root().kind, Kind::Literal(_) | Kind::Path(_));
         if !is_constant && !place.is_place() {
             cursor.parts.iter_mut().for_each(|(access, earlier)| self.hold(out, *access, earlier));
-            self.materialise(out, &mut place);
+            // Its indices are pinned below, where a range is held by its bounds.
+            self.materialise(out, place.root_mut());
         }
         // `v.iter_mut()` on a variable that is not `mut` goes through a reference.
         let is_outside = self.is_outside(&place);

@@ -60,9 +60,7 @@ pub fn all_hold(checks: &[(Requirement, Expr)]) -> Expr {
 /// If `place` starts at a path, that is taken to have nothing to drop. It might be a guard.
 pub fn check_path(access: Access, mut place: &mut Expr) {
     let is_whole = place.base().is_none();
-    while place.base().is_some() {
-        place = place.kind.children_mut().swap_remove(0);
-    }
+    place = place.root_mut();
     let (spelling, span) = (spelling(place), near(place.span));
     let Kind::Path(path) = &mut place.kind else { return };
     match (spelling, access) {
