@@ -1,6 +1,5 @@
 //! Prints what makes a borrow of a local again after a resume, and the checks that allow it.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -9,6 +8,7 @@ use syn::Pat;
 
 use super::Emitter;
 use crate::analysis::flow::{Event, Piece, Use};
+use crate::analysis::ownership::liveness;
 use crate::ir::{Expr, LocalId, Points, Recipe, Requirement, Role, View, pattern};
 use crate::plan::{Restore, ScopeId};
 use crate::syntax::tokens;
@@ -132,18 +132,14 @@ impl Emitter<'_> {
             }
             _ => false,
         };
-        // It is in use on each way from its declaration to a use, or to a child that borrows it.
+        // A child that borrows it uses it at each resume.
         let is_lent = |piece: &&Piece| {
-            piece.origin.branch().is_some_and(|it| it.needs().contains(&view.local))
+            view.nodes.contains(&piece.cut)
+                && piece.origin.branch().is_some_and(|it| it.needs().contains(&view.local))
         };
         let calls = self.graph.pieces.iter().filter(is_lent).map(|piece| piece.cut);
-        let (mut pending, mut seen): (Vec<_>, _) =
-            (calls.chain(view.uses.clone()).collect(), HashSet::new());
-        while let Some(node) = pending.pop() {
-            if node > view.nodes.start && seen.insert(node) {
-                pending.extend(&nodes[node].before);
-            }
-        }
-        seen.into_iter().any(changes)
+        let uses = calls.chain(view.uses.iter().copied()).collect();
+        let live = liveness(self.graph, view, self.local(scope), uses);
+        view.nodes.clone().zip(live).any(|(node, is_live)| is_live && changes(node))
     }
 }

@@ -73,6 +73,10 @@ impl Lowering<'_> {
     /// A `move` closure cannot be saved. If its captures are copies that cannot change, one that
     /// borrows them does the same, and can be made again.
     pub(super) fn let_closure_borrow(&self, out: &mut Out, local: LocalId, closure: &mut Closure) {
+        let is_held = self.saves() && self.program.locals[local].outlasts_suspension;
+        if !(is_held && closure.by_move && closure.arity.is_some()) {
+            return;
+        }
         let mut captured = Vec::new();
         closure.each_capture(Access::Value, &mut |local, _, _| captured.push(local));
         captured.sort_unstable();
@@ -81,8 +85,7 @@ impl Lowering<'_> {
             let local = &self.program.locals[local];
             !local.mutable && local.role != Role::Lent
         };
-        let is_held = self.saves() && self.program.locals[local].outlasts_suspension;
-        if closure.by_move && closure.arity.is_some() && is_held && captured.iter().all(is_fixed) {
+        if captured.iter().all(is_fixed) {
             let is_copy = |local| Stmt::Require(Requirement::CapturedCopy, self.var(local));
             out.extend(captured.into_iter().map(is_copy));
             closure.remove_move();

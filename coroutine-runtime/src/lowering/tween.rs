@@ -31,7 +31,7 @@ pub struct Tween {
     clock: Clock,
     length: u64,
     stage: Stage,
-    /// Its deadline, once it is running. As flat fields they leave no padding to be copied.
+    /// Its deadline, once it is running. As flat fields they pack with the other small ones.
     due: u64,
     slack: u16,
 }
